@@ -1,0 +1,1 @@
+"""The classic toolkits: the MarkLogic classifier, the LIBSVM procedure and the MEKA EM."""

@@ -1,0 +1,1 @@
+"""Documents, schema, labels and verdicts: plain data and rules, with no I/O."""

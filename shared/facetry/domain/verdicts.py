@@ -1,0 +1,51 @@
+"""A person's decision on one category of one document."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from facetry.domain.fields import checked_id, convert
+from facetry.domain.paths import checked_name, split_path
+
+Kind = Literal["harden", "reject", "clear"]
+
+
+class Verdict(Struct, frozen=True):
+    document: str
+    facet: str
+    category: str
+    verdict: Kind
+
+
+class PastVerdict(Struct, frozen=True, omit_defaults=True):
+    """A verdict as a stored document carries it, so that an import can restore it."""
+
+    facet: str
+    category: str
+    verdict: Kind
+    who: str
+    at: datetime
+
+
+def parse_verdict(raw: object) -> Verdict:
+    if isinstance(raw, dict):
+        raw = dict(raw)
+        if "document" in raw:
+            raw["document"] = checked_id(raw["document"], "document")
+        if type(raw.get("category")) is int:
+            raw["category"] = str(raw["category"])
+        if isinstance(raw.get("verdict"), str):
+            raw["verdict"] = raw["verdict"].strip().lower()
+    verdict = convert(raw, Verdict)
+    checked_name(verdict.facet)
+    check_reference(verdict.category)
+    return verdict
+
+
+def check_reference(reference: str) -> None:
+    """Refuse what can be neither the URI nor the path of a category."""
+    if "://" in reference:
+        checked_name(reference)
+    else:
+        split_path(reference)

@@ -1,0 +1,1 @@
+"""Explanations, similarity, clustering, evaluation and plots."""

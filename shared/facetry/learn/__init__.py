@@ -1,0 +1,1 @@
+"""The learner: solver, calibration, thresholds and the model."""

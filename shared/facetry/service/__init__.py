@@ -1,0 +1,1 @@
+"""Use cases. Each owns its transaction, and wakes workers only after the commit."""

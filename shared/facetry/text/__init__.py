@@ -1,0 +1,1 @@
+"""Tokens and features, from text and from XML."""

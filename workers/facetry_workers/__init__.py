@@ -1,0 +1,1 @@
+"""The doors and the background roles. They decode, call the service, and encode."""
