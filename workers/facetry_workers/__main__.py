@@ -1,0 +1,3 @@
+from facetry_workers.cli import main
+
+main()

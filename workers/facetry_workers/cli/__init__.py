@@ -1,0 +1,37 @@
+"""The `facetry` command. Each public module here adds its commands through its `app`."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from facetry.domain.errors import BadSettings, FacetryError
+from facetry_workers.cli._common import say
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="facetry",
+        help="File documents into facets, and learn from people's verdicts.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            app.add_typer(import_module(f"{__name__}.{module.name}").app)
+    return app
+
+
+def main() -> None:
+    # Work is spread over processes; thread pools within each would only fight for the cores.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    try:
+        build_app()(prog_name="facetry")
+    except (FacetryError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(2 if isinstance(error, BadSettings) else 1)

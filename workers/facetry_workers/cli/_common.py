@@ -1,0 +1,51 @@
+"""Options and output that all commands share. Data goes to standard output, the rest to error."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import msgspec
+import typer
+
+Collection = Annotated[str, typer.Option("--collection", "-c", help="The collection to use.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """The text without control characters, which a terminal would obey."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def print_json(data: object) -> None:
+    """One line of JSON."""
+    sys.stdout.buffer.write(msgspec.json.encode(data) + b"\n")
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = (Column(printable(name), overflow="fold") for name in header)
+    table = Table(*columns, box=SIMPLE_HEAD, title=printable(title), title_justify="left")
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    width = None if sys.stdout.isatty() else 240
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return "–"
+    return f"{value:.3f}" if isinstance(value, float) else printable(str(value))
