@@ -1,0 +1,69 @@
+"""Bytes as text."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import chardet
+
+from facetry.domain.errors import BadInput, TooLarge
+from facetry.domain.limits import MAX_BODY_BYTES
+from facetry.formats.options import ReadOptions
+from facetry.formats.sources import Source
+
+_SAMPLE_BYTES = 2**20
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+@contextmanager
+def open_text(source: Source, options: ReadOptions) -> Iterator[io.TextIOWrapper]:
+    """Every line ends in LF. A bad byte is kept, so that it spoils one record and not the file."""
+    encoding = (
+        options.encoding
+        or chardet.detect(
+            source.head(_SAMPLE_BYTES),
+            max_bytes=_SAMPLE_BYTES,
+            include_encodings=_ENCODINGS,
+            no_match_encoding="utf-8",
+        )["encoding"]
+    )
+    source.facts["encoding"] = (encoding or "utf-8").lower()
+    with source.open() as file:
+        try:
+            text = io.TextIOWrapper(file, source.facts["encoding"], "surrogateescape")
+        except LookupError:
+            raise BadInput(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
+        try:
+            yield text
+        finally:
+            text.detach()
+
+
+def read_lines(source: Source, options: ReadOptions) -> Iterator[str]:
+    with open_text(source, options) as text:
+        line = text.readline(MAX_BODY_BYTES).lstrip("\ufeff")
+        while line:
+            if len(line) >= MAX_BODY_BYTES - 1:
+                raise TooLarge(f"A line is over the limit of {MAX_BODY_BYTES // 2**20} MB.")
+            yield line.replace("\0", "")
+            line = text.readline(MAX_BODY_BYTES)
+
+
+def read_text(source: Source, options: ReadOptions) -> str:
+    with open_text(source, options) as file:
+        text = file.read(MAX_BODY_BYTES)
+    if len(text) == MAX_BODY_BYTES:
+        raise TooLarge(f"It is over the limit of {MAX_BODY_BYTES // 2**20} MB. Split it.")
+    check_decoded(text, source)
+    return text.lstrip("\ufeff").replace("\0", "")
+
+
+def check_decoded(text: str, source: Source) -> None:
+    if not text.isascii() and (bad := _UNDECODED.search(text)):
+        before = text[max(0, bad.start() - 20) : bad.start()]
+        raise BadInput(
+            f"The byte {ord(bad[0]) - 0xDC00:#x} after {before!r} is not "
+            f"{source.facts['encoding']}. Name the file's encoding, as in --encoding cp1252."
+        )

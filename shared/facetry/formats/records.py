@@ -1,0 +1,55 @@
+"""What every reader yields."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from facetry.domain.documents import Document, parse_document
+from facetry.domain.errors import BadInput
+from facetry.domain.paths import join_path
+from facetry.formats.options import ReadOptions
+from facetry.formats.sources import Source
+
+Row = tuple[Sequence[str], Sequence[object]]
+"""A table's header, and the cells of one row as the file has them."""
+
+
+class Record(Struct, gc=False):
+    """One document, or the reason why it could not be read."""
+
+    where: str
+    """`file:line`, or the file alone."""
+    document: Document | None
+    error: BadInput | None
+    source: Source
+    row: Row | None = None
+
+
+def located(where: str, error: BadInput) -> BadInput:
+    return type(error)(f"{where}: {error}")
+
+
+def failure(source: Source, where: str, error: BadInput) -> Record:
+    return Record(where, None, located(where, error), source)
+
+
+def record(
+    source: Source, where: str, options: ReadOptions, build: Callable[..., object], *parts: Any
+) -> Record:
+    """The document that `build(*parts)` describes. Its fault, if any, spoils this record alone."""
+    try:
+        raw = build(*parts)
+        if options.folders and source.folders and isinstance(raw, dict):
+            labels = raw.get("labels") or {}
+            if isinstance(labels, dict):
+                raw["labels"] = {options.folders: [join_path(source.folders)]} | labels
+        return Record(where, parse_document(raw), None, source)
+    except BadInput as error:
+        return failure(source, where, error)
+
+
+def whole_file(source: Source, options: ReadOptions, text: str, **fields: object) -> Record:
+    """The record of a file that is one document."""
+    raw = {"id": source.id or None, "text": text.strip(), **fields}
+    return record(source, source.name, options, dict, raw)

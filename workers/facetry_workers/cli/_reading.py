@@ -1,0 +1,71 @@
+"""The options of every command that reads documents, and a progress bar."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from facetry.formats.options import ReadOptions
+
+__all__ = ["ReadOptions", "progress", "reading"]
+
+T = TypeVar("T")
+
+_OPTIONS: dict[str, tuple[Any, str, str]] = {
+    "format": (str, "NAME", "The files' format, if their names do not tell: csv, jsonl, text…"),
+    "encoding": (str, "NAME", "The encoding, if it is not UTF-8, UTF-16 or Windows-1252."),
+    "delimiter": (str, "CHAR", "What stands between a table's columns: a character, or `tab`."),
+    "sheet": (str, "NAME", "The sheet of a workbook, by name or number."),
+    "header_row": (int, "N", "The row of a table's header. 0: none; columns are 1, 2, 3…"),
+    "text_columns": (list[str], "COLUMN", "A column that holds text. Repeat it to join several."),
+    "title_column": (str, "COLUMN", "The column that holds the title."),
+    "id_column": (str, "COLUMN", "The column that holds the id."),
+    "facet_columns": (list[str], "[FACET=]COLUMN", "A column that holds labels. May be repeated."),
+    "separator": (str, "TEXT", "What stands between labels in a cell. Default: ; | or a new line."),
+    "level_separator": (str, "TEXT", "What stands between the names of a path. Default: /"),
+    "label_facet": (str, "FACET", "The facet for the labels of MARC, fastText and Annif files."),
+    "folders": (str, "FACET", "Take subfolders as the categories of this facet."),
+}
+
+
+def reading(command: Callable[..., T]) -> Callable[..., T]:
+    """Give a command the readers' options, which it receives as `options: ReadOptions`."""
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> T:
+        given = {name: arguments.pop(f"read_{name}") for name in _OPTIONS}
+        fields = {n: tuple(v) if type(v) is list else v for n, v in given.items() if v is not None}
+        return command(**arguments, options=ReadOptions(**fields))
+
+    signature = inspect.signature(command, eval_str=True)
+    own = [parameter for name, parameter in signature.parameters.items() if name != "options"]
+    parameters = [*own, *map(_parameter, _OPTIONS)]
+    with_options.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {p.name: p.annotation for p in parameters}
+    return with_options
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    kind, metavar, help = _OPTIONS[name]
+    flag = "--" + name.replace("columns", "column").replace("_", "-")
+    annotation = Annotated[kind | None, typer.Option(flag, metavar=metavar, help=help)]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        f"read_{name}", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+    """The items, counted by a bar on standard error if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        yield from bar.track(items, total=total, description=label)
