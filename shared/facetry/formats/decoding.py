@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 
 import chardet
@@ -12,24 +12,30 @@ from facetry.domain.limits import MAX_BODY_BYTES
 from facetry.formats.options import ReadOptions
 from facetry.formats.sources import Source
 
-_SAMPLE_BYTES = 2**20
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+USUAL = (*UNICODE, "cp1252")
+_SAMPLE_BYTES = 4 * 2**20
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_MISREAD_UTF8 = re.compile("Ã[\xa1-\xbf]|â€")
 
 
 @contextmanager
-def open_text(source: Source, options: ReadOptions) -> Iterator[io.TextIOWrapper]:
+def open_text(
+    source: Source, options: ReadOptions, expected: Sequence[str] | None = USUAL
+) -> Iterator[io.TextIOWrapper]:
     """Every line ends in LF. A bad byte is kept, so that it spoils one record and not the file."""
     encoding = (
         options.encoding
         or chardet.detect(
             source.head(_SAMPLE_BYTES),
             max_bytes=_SAMPLE_BYTES,
-            include_encodings=_ENCODINGS,
+            include_encodings=expected,
             no_match_encoding="utf-8",
         )["encoding"]
     )
-    source.facts["encoding"] = (encoding or "utf-8").lower()
+    source.facts["encoding"] = "utf-8" if encoding in (None, "ascii") else str(encoding).lower()
+    if source.facts["encoding"] == "windows-1252" and not options.encoding:
+        source.note("Read as Windows-1252. If letters look wrong, name the right --encoding.")
     with source.open() as file:
         try:
             text = io.TextIOWrapper(file, source.facts["encoding"], "surrogateescape")
@@ -38,11 +44,14 @@ def open_text(source: Source, options: ReadOptions) -> Iterator[io.TextIOWrapper
         try:
             yield text
         finally:
-            text.detach()
+            if not file.closed:
+                text.detach()
 
 
-def read_lines(source: Source, options: ReadOptions) -> Iterator[str]:
-    with open_text(source, options) as text:
+def read_lines(
+    source: Source, options: ReadOptions, expected: Sequence[str] | None = USUAL
+) -> Generator[str]:
+    with open_text(source, options, expected) as text:
         line = text.readline(MAX_BODY_BYTES).lstrip("\ufeff")
         while line:
             if len(line) >= MAX_BODY_BYTES - 1:
@@ -51,17 +60,31 @@ def read_lines(source: Source, options: ReadOptions) -> Iterator[str]:
             line = text.readline(MAX_BODY_BYTES)
 
 
-def read_text(source: Source, options: ReadOptions) -> str:
+def read_start(source: Source, options: ReadOptions, size: int = 2**16) -> str:
     with open_text(source, options) as file:
-        text = file.read(MAX_BODY_BYTES)
-    if len(text) == MAX_BODY_BYTES:
-        raise TooLarge(f"It is over the limit of {MAX_BODY_BYTES // 2**20} MB. Split it.")
+        return file.read(size).lstrip("\ufeff").replace("\0", "")
+
+
+def read_text(source: Source, options: ReadOptions, expected: Sequence[str] | None = USUAL) -> str:
+    text = ""
+    with open_text(source, options, expected) as file:
+        while chunk := file.read(2**22):
+            text += chunk
+            if len(text) > MAX_BODY_BYTES:
+                raise TooLarge(f"It is over the limit of {MAX_BODY_BYTES // 2**20} MB. Split it.")
     check_decoded(text, source)
     return text.lstrip("\ufeff").replace("\0", "")
 
 
 def check_decoded(text: str, source: Source) -> None:
-    if not text.isascii() and (bad := _UNDECODED.search(text)):
+    if text.isascii():
+        return
+    if source.facts["encoding"] == "windows-1252" and _MISREAD_UTF8.search(text):
+        raise BadInput(
+            "This is UTF-8, but the file also holds bytes that are not. "
+            "Give --encoding utf-8 to see where they are."
+        )
+    if bad := _UNDECODED.search(text):
         before = text[max(0, bad.start() - 20) : bad.start()]
         raise BadInput(
             f"The byte {ord(bad[0]) - 0xDC00:#x} after {before!r} is not "

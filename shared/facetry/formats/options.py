@@ -24,3 +24,10 @@ class ReadOptions(Struct, frozen=True, omit_defaults=True):
     folders: str | None = None
     """The facet whose categories are the subfolders of a folder or an archive."""
     accept_suggestions: bool = False
+    """Take an export's suggestions as labels, where it has none."""
+    known_facets: tuple[str, ...] = ()
+    """The collection's facets. A column that is named after one holds its labels."""
+
+    @property
+    def names_columns(self) -> bool:
+        return bool(self.text_columns or self.title_column or self.id_column or self.facet_columns)

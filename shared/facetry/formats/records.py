@@ -1,6 +1,6 @@
 """What every reader yields."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -8,8 +8,12 @@ from msgspec import Struct
 from facetry.domain.documents import Document, parse_document
 from facetry.domain.errors import BadInput
 from facetry.domain.paths import join_path
+from facetry.formats.decoding import USUAL, read_lines
 from facetry.formats.options import ReadOptions
 from facetry.formats.sources import Source
+
+DEFAULT_FACET = "subject"
+"""For labels in formats that name no facet."""
 
 Row = tuple[Sequence[str], Sequence[object]]
 """A table's header, and the cells of one row as the file has them."""
@@ -53,3 +57,21 @@ def whole_file(source: Source, options: ReadOptions, text: str, **fields: object
     """The record of a file that is one document."""
     raw = {"id": source.id or None, "text": text.strip(), **fields}
     return record(source, source.name, options, dict, raw)
+
+
+def line_records(
+    source: Source,
+    options: ReadOptions,
+    build: Callable[[str], object],
+    encodings: Sequence[str] = USUAL,
+) -> Iterator[Record]:
+    """The records of a file that has a document on each line."""
+    for number, line in enumerate(read_lines(source, options, encodings), 1):
+        if line.strip():
+            yield record(source, f"{source.name}:{number}", options, build, line)
+
+
+def subject_labels(subjects: Sequence[str], options: ReadOptions) -> dict[str, list[str]] | None:
+    """A record without subjects has not been catalogued, so its facet stays unknown."""
+    facet = options.label_facet or DEFAULT_FACET
+    return {facet: list(dict.fromkeys(subjects))} if subjects else None

@@ -2,9 +2,11 @@
 
 import gzip
 import io
+import lzma
 import os
 import shutil
 import sys
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -12,7 +14,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, Any
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 from facetry.domain.errors import BadInput, NotFound, TooLarge
 
@@ -43,6 +45,8 @@ class Source:
     """The subfolders that it lies in, within the folder or archive that was named."""
     subjects: "Source | None" = None
     """The file beside a text that lists its subjects, in Annif's full-text corpora."""
+    uri_names: dict[str, str] = field(default_factory=dict)
+    """The names that the file gives beside the URIs in its labels."""
     facts: dict[str, str] = field(default_factory=dict)
     """How it was read."""
     notes: dict[str, None] = field(default_factory=dict)
@@ -95,6 +99,21 @@ def _check_unpacked(size: int, packed_size: int) -> None:
             f"It unpacks to over {FREELY_UNPACKED_BYTES // 2**20} MB and over "
             f"{MAX_PACKING_RATIO} times its size, which is the limit. Unpack it yourself."
         )
+
+
+@contextmanager
+def readable() -> Iterator[None]:
+    """Turns what libraries raise on a broken file into `BadInput`."""
+    try:
+        yield
+    except (BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError) as error:
+        raise BadInput(f"It is damaged or cut short: {error}") from None
+    except UnicodeError as error:
+        raise BadInput(f"It is cut short, or needs another --encoding: {error}") from None
+    except RecursionError:
+        raise TooLarge("It is nested too deeply to be read.") from None
+    except (PermissionError, FileNotFoundError, NotImplementedError) as error:
+        raise BadInput(f"It cannot be opened: {error}") from None
 
 
 @contextmanager

@@ -1,0 +1,84 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+from collections.abc import Iterator
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetVisibleEnum,
+)
+
+from facetry.domain.errors import BadInput
+from facetry.domain.paths import fold
+from facetry.formats.columns import header_judge, table_records
+from facetry.formats.options import ReadOptions
+from facetry.formats.records import Record
+from facetry.formats.sources import Source, open_zip
+from facetry.formats.tables import Judge, Line, Table, find_table
+
+
+def read(source: Source, options: ReadOptions) -> Iterator[Record]:
+    return table_records(open_table(source, options, header_judge(options)), source, options)
+
+
+def open_table(source: Source, options: ReadOptions, judge: Judge) -> Table:
+    """The sheet that is named, or the only one with a header that the judge knows."""
+    if source.head(2) == b"PK":
+        with open_zip(source):
+            pass
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.read()))
+        tables = {
+            name: find_table(_rows(workbook.get_sheet_by_name(name)), options, judge)
+            for name in _sheet_names(workbook, options.sheet)
+        }
+    except PasswordError:
+        raise BadInput("It is encrypted. Save it again without a password.") from None
+    except CalamineError as error:
+        raise BadInput(f"It is damaged, or not a workbook: {error}") from None
+    fitting = [name for name, table in tables.items() if table.score]
+    if len(fitting) > 1:
+        raise BadInput(f"The sheets {', '.join(map(repr, fitting))} all fit. Choose a --sheet.")
+    for name in fitting or [name for name, table in tables.items() if table.header]:
+        source.facts["sheet"] = name
+        return tables[name]
+    return Table([], iter(()), 0)
+
+
+def _sheet_names(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:
+    if wanted is None:
+        return [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    names = workbook.sheet_names
+    choices = {str(n): name for n, name in enumerate(names, 1)} | {fold(n): n for n in names}
+    if fold(wanted) not in choices:
+        raise BadInput(f"There is no sheet {wanted!r}, only {', '.join(map(repr, names))}.")
+    return [choices[fold(wanted)]]
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[Line]:
+    """A cell that is merged down a column holds for each of its rows."""
+    if sheet.start is None:
+        return
+    rows = sheet.to_python()
+    top, left = sheet.start
+    for (first, column), (last, _) in _merged(sheet):
+        if 0 <= first - top < len(rows) and 0 <= column - left < sheet.width:
+            for row in rows[first - top + 1 : last - top + 1]:
+                if any(row):
+                    row[column - left] = rows[first - top][column - left]
+    for number, row in enumerate(rows, top + 1):
+        yield number, [_tidy(cell) if type(cell) is str else cell for cell in row]
+
+
+def _merged(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges
+    except CalamineError:  # OpenDocument's are not available
+        return []
+
+
+def _tidy(cell: str) -> str:
+    return cell.replace("\r\n", "\n").replace("\0", "")
