@@ -1,0 +1,56 @@
+"""From evidence to a probability: one logistic regression, shared by all heads of like facets."""
+
+import numpy as np
+
+from facetry.learn.arrays import Flags, Floats
+
+# What calibrations of various small collections have in common, in the order of evidence.COLUMNS.
+# It stands in for labels while there are few, and is outweighed as they come.
+PRIORS = np.array(
+    [
+        [1.8, 3.5, -0.5, 1.0, 1.0, -0.5, -0.2, 0.5, 0.0, 0.3, 0.5, 1.0, 0.5, 1.0],
+        [0.8, 1.5, -0.5, 3.0, 2.0, -0.7, -0.1, 0.3, 0.0, 0.1, 0.1, 0.3, 0.1, 0.3],
+    ],
+    np.float32,
+)
+"""For facets with several categories a document, and for exclusive ones."""
+_PRIOR_STRENGTH = 2.0
+_MAX_ENTRIES = 200_000
+_MAX_STEPS = 30
+
+
+def confidences(evidence: Floats, coefficients: Floats) -> Floats:
+    """`coefficients` holds one row for all entries, or one for each."""
+    logits = np.einsum("...c,...c->...", evidence, coefficients)
+    probabilities: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)
+    return probabilities
+
+
+def calibrate(evidence: Floats, truth: Flags, prior: Floats) -> Floats:
+    """The most probable coefficients, by Newton's method with step halving."""
+    stride = 1 + len(truth) // _MAX_ENTRIES
+    inputs, outcomes = evidence[::stride], truth[::stride]
+    signs = np.where(outcomes, np.float32(-1), np.float32(1))
+
+    def loss(candidate: Floats) -> float:
+        logits = signs * (inputs @ candidate)
+        misfit = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
+        return float(
+            misfit.sum(dtype=float) + _PRIOR_STRENGTH / 2 * np.square(candidate - prior).sum()
+        )
+
+    coefficients, lowest = prior, loss(prior)
+    for _ in range(_MAX_STEPS):
+        expected = confidences(inputs, coefficients)
+        slope = (expected - outcomes) @ inputs + _PRIOR_STRENGTH * (coefficients - prior)
+        curvature = (inputs.T * (expected * (1 - expected))) @ inputs
+        step = np.linalg.solve(curvature + _PRIOR_STRENGTH * np.eye(len(prior)), slope)
+        while (
+            step @ slope > 0.01
+            and (reached := loss(coefficients - step.astype(np.float32))) > lowest
+        ):
+            step /= 2
+        if step @ slope <= 0.01:
+            break
+        coefficients, lowest = coefficients - step.astype(np.float32), reached
+    return coefficients
