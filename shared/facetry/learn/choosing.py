@@ -54,7 +54,7 @@ class Chooser:
         for id in schema.suggestible:
             thresholds[id] = threshold_for(_PARENT_F, recall_weight_of(id, schema))
 
-        today = [(c in schema.recorded and schema.current(c)) or 0 for c in heads.categories.tolist()]
+        today = [(c in schema.recorded and schema.current(c)) or 0 for c in heads.of_category]
         scopes, directness = heads.scopes[heads.contests], np.zeros(size, np.float32)
         feeds: list[list[int]] = []
         for head, id in enumerate(today):

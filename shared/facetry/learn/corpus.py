@@ -61,7 +61,7 @@ class Labellings:
         return number
 
     def complete(self, facet: int) -> Ints:
-        """Per labelling: the facet's horizon (0 unless complete), and its categories in the facet."""
+        """Per labelling: the facet's horizon (0 unless complete), and how many categories."""
         if facet not in self._arrays:
             found = np.array(self._complete[facet], np.int64).reshape(-1, 3)
             self._arrays[facet] = np.zeros((2, len(self)), np.int64)

@@ -39,7 +39,7 @@ class HeldOut(Struct, frozen=True, dict=True):
         return self.documents[self.places]
 
     def entries(self, category: int) -> slice:
-        """Where a category's entries are in `keys`, `confidences`, `scores`, `truths` and `best`."""
+        """Where a category's entries are in `keys` and in the other arrays of entries."""
         number = self._numbers.get(category)
         return slice(0) if number is None else slice(*self.starts[number : number + 2].tolist())
 
