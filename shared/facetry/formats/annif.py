@@ -17,17 +17,30 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
 
     def document(line: str) -> dict[str, Any]:
         check_decoded(line, source)
-        text, tab, subjects = line.partition("\t")
+        text, tab, subjects = _fields(line)
         if not tab:
             raise BadInput("The line needs a tab between the text and the URIs of its subjects.")
-        labels = split_labels(subjects.strip(), options.separator, options.level_separator)
-        return {"text": text.strip(), "labels": subject_labels(labels or (), options)}
+        labels = split_labels(subjects, options.separator, options.level_separator)
+        return {"text": text, "labels": subject_labels(labels or (), options)}
 
     return line_records(source, options, document)
 
 
 def is_short_text_corpus(start: str) -> bool:
-    return is_uri_list(start.lstrip("\n").partition("\n")[0].partition("\t")[2].strip())
+    return any(is_uri_list(_fields(line)[2]) for line in start.strip().splitlines()[:5])
+
+
+def _fields(line: str) -> list[str]:
+    """A spreadsheet quotes some cells when it saves the file."""
+    parts = line.rstrip().rpartition("\t") if "\t" in line.strip() else line.rpartition("\t")
+    return [_unquoted(part.strip()) if part != "\t" else part for part in parts]
+
+
+def _unquoted(cell: str) -> str:
+    is_quoted = (
+        len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
+    )
+    return cell[1:-1].replace('""', '"') if is_quoted else cell
 
 
 def listed_subjects(source: Source, options: ReadOptions) -> list[str]:

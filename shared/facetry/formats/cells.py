@@ -11,8 +11,12 @@ NO_CATEGORY = "(none)"
 """Says that no category applies. An empty cell says nothing."""
 
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+# A spreadsheet that expects another delimiter starts a new cell at each of these.
+_INNER_FORMULA = r"""(?='*[ "]*(?:=|[+\-@][^\s;]*[(|]))"""
+_INNER_START = re.compile(rf"(?<=[;\t\n]){_INNER_FORMULA}")
+_INNER_MARK = re.compile(rf"(?<=[;\t\n])'{_INNER_FORMULA}")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
-_URIS = re.compile(r"(?:<?[a-z][a-z0-9+.-]*://[^\s<>;|]+(?:>\s*|\s+|$))+")
+_URIS = re.compile(r"(?:<?[a-z][a-z0-9+.-]*://[^\s<>;|]+(?:>\s*|\s+|$))+", re.IGNORECASE)
 _LISTED = re.compile(r"""\[\s*(?:(?:'[^']*'|"[^"]*")\s*(?:,\s*)?)*\]""")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 _ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!"}
@@ -35,11 +39,14 @@ def column_key(name: str) -> str:
 
 def defuse(text: str) -> str:
     """The text as a CSV cell that no spreadsheet runs. `revive` undoes this."""
+    text = _INNER_START.sub("'", text)
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def revive(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
+    if "'" not in text:
+        return text
+    return _INNER_MARK.sub("", text[1:] if text[0] == "'" and _FORMULA.match(text, 1) else text)
 
 
 def is_uri_list(text: str) -> bool:

@@ -26,8 +26,9 @@ LABEL_KEYS = (
     *("topic", "topics", "subject", "subjects", "subject_uris"),
 )
 _LETTER_KEYS = {"body", "message", "description"}
+RESULT_PREFIXES = ("suggested", "confidence", "abstained", "candidates")
 _PREFIXED = re.compile(
-    r"(labels|rejected|suggested|confidence|abstained|candidates|metadata)\.(.+)", re.I | re.S
+    rf"(labels|rejected|metadata|{'|'.join(RESULT_PREFIXES)})\.(.+)", re.I | re.S
 )
 _CONTINUED = re.compile(r"(.*) \(continued \d+\)", re.I | re.S)
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d")

@@ -90,7 +90,7 @@ def binary_format(source: Source) -> str | None:
 def _zipped_format(source: Source) -> str:
     with open_zip(source) as archive:
         names = set(archive.namelist())
-        kind = archive.read("mimetype") if "mimetype" in names else b""
+        kind = archive.open("mimetype").read(200) if "mimetype" in names else b""
     if b"spreadsheet" in kind or names & {"xl/workbook.xml", "xl/workbook.bin"}:
         return "sheet"
     if names & {"word/document.xml", "word/document2.xml"}:
@@ -107,7 +107,8 @@ def _text_format(source: Source, options: ReadOptions) -> str:
     if by_suffix not in (None, "csv", "text") or source.subjects:
         return by_suffix or "text"
     start = read_start(source, options, 2**13)
-    if is_short_text_corpus(start) and options.header_row is None:
+    is_described = options.names_columns or options.delimiter or options.header_row is not None
+    if not is_described and is_short_text_corpus(start) and not _has_header(start, options, 1):
         return "annif"
     if by_suffix == "csv":
         return by_suffix
@@ -117,15 +118,16 @@ def _text_format(source: Source, options: ReadOptions) -> str:
             return name
     if len(_UNREADABLE.findall(start)) > max(2, len(start) // 100):
         raise BadInput(f"It is not text, nor in any of these formats: {', '.join(FORMATS)}.")
-    if options.names_columns or options.delimiter or _has_header(start, source, options):
+    # Spreadsheets save tables as `.txt` too, and prose has no row of two known headers.
+    is_alone = source.name == STANDARD_INPUT
+    if (is_described and not source.folders) or _has_header(start, options, 1 if is_alone else 2):
         return "csv"
-    if source.name == STANDARD_INPUT and start.strip():
+    if is_alone and start.strip():
         raise BadInput("Its format is not plain to see. Name it: --format text, lines, jsonl, csv…")
-    return "jsonl" if source.name == STANDARD_INPUT else "text"
+    return "jsonl" if is_alone else "text"
 
 
-def _has_header(start: str, source: Source, options: ReadOptions) -> bool:
-    """Spreadsheets save tables as `.txt` too. Prose has no row of two known headers."""
-    judge, enough = header_judge(options), 1 if source.name == STANDARD_INPUT else 2
+def _has_header(start: str, options: ReadOptions, enough: int) -> bool:
+    judge = header_judge(options)
     rows = (re.split(r"[,;\t|]", line.replace('"', "")) for line in start.splitlines()[:10])
     return any(judge(cells) >= enough and max(map(len, cells)) < 50 for cells in rows)

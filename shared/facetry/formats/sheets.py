@@ -11,7 +11,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from facetry.domain.errors import BadInput
+from facetry.domain.errors import BadInput, TooLarge
 from facetry.domain.paths import fold
 from facetry.formats.columns import header_judge, table_records
 from facetry.formats.options import ReadOptions
@@ -38,6 +38,8 @@ def open_table(source: Source, options: ReadOptions, judge: Judge) -> Table:
     except PasswordError:
         raise BadInput("It is encrypted. Save it again without a password.") from None
     except CalamineError as error:
+        if "limit exceeded" in str(error):
+            raise TooLarge(f"{error}. Delete any cells far outside the table.") from None
         raise BadInput(f"It is damaged, or not a workbook: {error}") from None
     fitting = [name for name, table in tables.items() if table.score]
     if len(fitting) > 1:
