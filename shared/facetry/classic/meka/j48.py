@@ -146,7 +146,7 @@ class J48(Learner):
                 waiting += reversed([(child, node, depth + 1, text) for child, text in branches])
                 continue
             counts = node.counts if node.weight > SLACK else parent.counts
-            name = class_names[np.argmax(counts > counts.max() - SLACK)]
+            name = class_names[int(np.argmax(counts > counts.max() - SLACK))]
             errors = f"/{self._rounded(node.errors)}" if node.errors > SLACK else ""
             rows = f" rows {node.sample.rows.tolist()}" if node.sample else ""
             yield f"{line}: {name} ({self._rounded(node.weight)}{errors}){rows}"
