@@ -10,7 +10,7 @@ from facetry.domain.content import Content
 from facetry.domain.errors import BadInput, TooLarge
 from facetry.domain.fields import check_nesting, checked_id, checked_text, convert, type_name
 from facetry.domain.limits import MAX_ID_LENGTH, MAX_METADATA_BYTES, MAX_TEXT_BYTES
-from facetry.domain.paths import checked_name
+from facetry.domain.paths import checked_name, fold
 from facetry.domain.results import Result
 from facetry.domain.verdicts import PastVerdict, check_reference
 
@@ -83,6 +83,10 @@ def _check_extras(document: Document) -> None:
             raise TooLarge(f"`metadata` is over the limit of {MAX_METADATA_BYTES // 2**20} MB.")
     _encoded(document.layers, "layers")
     _encoded(document.language, "language")
+    for facet, rejected in (document.rejected or {}).items():
+        listed = set(map(fold, (document.labels or {}).get(facet, ())))
+        if both := [path for path in rejected if fold(path) in listed]:
+            raise BadInput(f"{both[0]!r} is in both `labels` and `rejected` of {facet!r}.")
     for verdict in document.verdicts or ():
         checked_name(verdict.facet)
         checked_name(verdict.who)

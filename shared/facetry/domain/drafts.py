@@ -17,13 +17,7 @@ class Draft:
 
     def facet(self, name: str) -> Facet:
         """The facet of this name, created if need be."""
-        facet = self.base.find_facet(name) or self._facets.get(fold(name))
-        if facet is None:
-            if len(self.base.facets) + len(self._facets) >= MAX_FACETS:
-                raise TooLarge(f"A collection holds at most {MAX_FACETS} facets.")
-            facet = self._facets[fold(name)] = Facet(self._next_id(), checked_name(name))
-            self.added.append(facet)
-        return facet
+        return self.base.find_facet(name) or self._facets.get(fold(name)) or self.add_facet(name)
 
     def category(self, facet: Facet, path: str) -> int:
         """The id of the category at this path, created with its ancestors if need be."""
@@ -32,19 +26,26 @@ class Draft:
         node = facet.id
         for name in split_path(path):
             known_child = self.base.find_child(node, name) or self._places.get((node, fold(name)))
-            node = known_child or self._add(facet, node, name)
+            node = known_child or self.add_category(facet, node, name).id
         return node
 
     def schema(self) -> Schema:
         return self.base.changed(self.added) if self.added else self.base
 
-    def _add(self, facet: Facet, above: int, name: str) -> int:
+    def add_facet(self, name: str) -> Facet:
+        if len(self.base.facets) + len(self._facets) >= MAX_FACETS:
+            raise TooLarge(f"A collection holds at most {MAX_FACETS} facets.")
+        facet = self._facets[fold(name)] = Facet(self._next_id(), checked_name(name))
+        self.added.append(facet)
+        return facet
+
+    def add_category(self, facet: Facet, above: int, name: str) -> Category:
         if len(self.base.categories) + len(self._places) >= MAX_CATEGORIES:
             raise TooLarge(f"A collection holds at most {MAX_CATEGORIES:,} categories.")
         category = Category(self._next_id(), facet.id, name, None if above == facet.id else above)
         self._places[above, fold(name)] = category.id
         self.added.append(category)
-        return category.id
+        return category
 
     def _next_id(self) -> int:
         return self.base.last_id + len(self.added) + 1

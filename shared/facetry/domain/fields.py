@@ -48,7 +48,7 @@ def checked_text(text: str, field: str) -> str:
         try:
             text.encode()
         except UnicodeEncodeError:
-            raise BadInput(f"`{field}` holds half of a surrogate pair: it is not text.") from None
+            raise BadInput(f"`{field}` is not valid UTF-8 text.") from None
     return text.replace("\0", "") if "\0" in text else text
 
 

@@ -47,5 +47,8 @@ def join_path(names: Iterable[str]) -> str:
 
 def split_facet(path: str) -> tuple[str, str]:
     """`topic/sport/tennis` as the facet's name and the path within it, which may be empty."""
+    head, _, uri = path.partition("/")
+    if "://" in uri:
+        return checked_name(head), uri
     facet, *names = split_path(path)
     return facet, join_path(names)

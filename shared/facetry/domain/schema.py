@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from facetry.domain.errors import NotFound
-from facetry.domain.paths import fold, join_path, split_path
+from facetry.domain.paths import fold, join_path, split_facet, split_path
 
 Profile = Literal["topic", "style"]
 RecallWeight = Annotated[float, Meta(gt=0, le=100)]
@@ -102,6 +102,7 @@ class Schema:
         }
         self._ancestors: dict[int, frozenset[int]] = {}
         self._descendants: dict[int, frozenset[int]] = {}
+        self._nested: dict[int, list[int]] = {}
 
     def changed(self, nodes: Iterable[Node]) -> "Schema":
         return Schema([*self.nodes.values(), *nodes], self.options)
@@ -140,6 +141,12 @@ class Schema:
     def descendants(self, node: int) -> frozenset[int]:
         """Everything below a category, or within a facet."""
         return _reach(node, self.children, self._descendants)
+
+    def nested_after(self, horizon: int) -> list[int]:
+        """The categories newer than this id that hang below another."""
+        if horizon not in self._nested:
+            self._nested[horizon] = [c for c in self.categories if c > horizon and self.parents(c)]
+        return self._nested[horizon]
 
     def implied_yes(self, category: int) -> frozenset[int]:
         """What else a yes on this category decides."""
@@ -205,12 +212,9 @@ class Schema:
 
     def node(self, full_path: str) -> Node:
         """The facet or category at a path that begins with the facet."""
-        head, _, tail = full_path.partition("/")
-        if "://" in tail:
-            return self.category(self.facet(head), tail)
-        name, *names = split_path(full_path)
+        name, path = split_facet(full_path)
         facet = self.facet(name)
-        return self.category(facet, join_path(names)) if names else facet
+        return self.category(facet, path) if path else facet
 
     def category_at(self, full_path: str) -> Category:
         node = self.node(full_path)

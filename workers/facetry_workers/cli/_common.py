@@ -1,12 +1,17 @@
 """Options and output that all commands share. Data goes to standard output, the rest to error."""
 
+import getpass
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
+
+if TYPE_CHECKING:
+    from facetry.domain.people import Actor
+    from facetry.service.runtime import Runtime
 
 Collection = Annotated[str, typer.Option("--collection", "-c", help="The collection to use.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -49,3 +54,20 @@ def _cell(value: object) -> str:
     if value is None:
         return "–"
     return f"{value:.3f}" if isinstance(value, float) else printable(str(value))
+
+
+def open_runtime() -> "Runtime":
+    from facetry.service.runtime import Runtime
+    from facetry.service.settings import Settings
+
+    return Runtime(Settings.from_environment())
+
+
+def local_actor() -> "Actor":
+    """Whoever can run a command can open the database, and so has every right."""
+    from facetry.domain.people import Actor, Role
+
+    try:
+        return Actor(getpass.getuser(), Role.ADMIN)
+    except (KeyError, OSError):  # a container's user may have no name
+        return Actor("admin", Role.ADMIN)

@@ -1,0 +1,203 @@
+"""Edits of the schema. Each is plain data, and gives a new schema or refuses."""
+
+from typing import Any
+
+from msgspec import Struct, to_builtins
+from msgspec.structs import replace
+
+from facetry.domain.drafts import Draft
+from facetry.domain.errors import BadInput, Conflict
+from facetry.domain.fields import convert
+from facetry.domain.paths import checked_name, fold, join_path, split_path
+from facetry.domain.repair import repaired
+from facetry.domain.schema import Category, Facet, Node, Options, Schema
+
+FACET_SETTINGS = frozenset(Facet.__struct_fields__) - {"id", "name", "deleted", "former_names"}
+CATEGORY_SETTINGS = frozenset(
+    {"description", "other_names", "further_parents", "uri", "notation", "grouping", "retired"}
+    | {"recall_weight", "precision_aim"}
+)
+
+
+class _Edit(Struct, frozen=True, tag_field="edit", tag=str.lower, forbid_unknown_fields=True):
+    """Paths begin with the facet."""
+
+
+class Add(_Edit, frozen=True):
+    path: str
+    description: str = ""
+
+    def __str__(self) -> str:
+        return f"add {self.path}"
+
+    def apply(self, schema: Schema) -> Schema:
+        name, *names = split_path(self.path)
+        draft = Draft(schema)
+        if names:
+            facet = draft.facet(name)
+            parent = draft.category(facet, join_path(names[:-1])) if names[:-1] else facet.id
+            _refuse_duplicate(schema, parent, names[-1])
+            added: Node = draft.add_category(facet, parent, names[-1])
+        else:
+            _refuse_duplicate_facet(schema, name)
+            added = draft.add_facet(name)
+        return draft.schema().changed([replace(added, description=self.description)])
+
+
+class Rename(_Edit, frozen=True):
+    path: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"rename {self.path} to {self.name}"
+
+    def apply(self, schema: Schema) -> Schema:
+        node, name = schema.node(self.path), _single_name(self.name)
+        if isinstance(node, Facet):
+            if fold(name) != fold(node.name):
+                _refuse_duplicate_facet(schema, name)
+            former = (*node.former_names, node.name)
+            return schema.changed([replace(node, name=name, former_names=former)])
+        if fold(name) != fold(node.name):
+            _refuse_duplicate(schema, node.place[0], name)
+        others = tuple(n for n in (*node.other_names, node.name) if fold(n) != fold(name))
+        places = (*node.former_places, node.place)
+        return schema.changed([replace(node, name=name, other_names=others, former_places=places)])
+
+
+class Move(_Edit, frozen=True):
+    path: str
+    parent: str
+    """A category, or the facet itself for its top level."""
+
+    def __str__(self) -> str:
+        return f"move {self.path} to {self.parent}"
+
+    def apply(self, schema: Schema) -> Schema:
+        category, parent = schema.category_at(self.path), schema.node(self.parent)
+        _refuse_as_target(schema, category, parent, "move")
+        _refuse_duplicate(schema, parent.id, category.name)
+        moved = replace(
+            category,
+            parent=parent.id if isinstance(parent, Category) else None,
+            further_parents=tuple(id for id in category.further_parents if id != parent.id),
+            former_places=(*category.former_places, category.place),
+        )
+        return repaired(schema.changed([moved]))
+
+
+class Merge(_Edit, frozen=True):
+    path: str
+    into: str
+
+    def __str__(self) -> str:
+        return f"merge {self.path} into {self.into}"
+
+    def apply(self, schema: Schema) -> Schema:
+        category, target = schema.category_at(self.path), schema.category_at(self.into)
+        _refuse_as_target(schema, category, target, "merge")
+        names = tuple(dict.fromkeys((*target.other_names, *category.names)))
+        merged = [replace(category, merged_into=target.id), replace(target, other_names=names)]
+        return repaired(schema.changed(merged))
+
+
+class Split(_Edit, frozen=True):
+    """The parts become children. Documents stay filed under the parent until someone sorts them."""
+
+    path: str
+    names: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"split {self.path} into {', '.join(self.names)}"
+
+    def apply(self, schema: Schema) -> Schema:
+        if not self.names:
+            raise BadInput("Name the parts to split the category into.")
+        parent = schema.full_path(schema.category_at(self.path).id)
+        for name in self.names:
+            schema = Add(f"{parent}/{join_path([_single_name(name)])}").apply(schema)
+        return schema
+
+
+class Delete(_Edit, frozen=True):
+    """Takes along the categories below, unless they have another parent."""
+
+    path: str
+
+    def __str__(self) -> str:
+        return f"delete {self.path}"
+
+    def apply(self, schema: Schema) -> Schema:
+        return repaired(schema.changed([replace(schema.node(self.path), deleted=True)]))
+
+
+class Set(_Edit, frozen=True):
+    """Changes settings of a facet or category, or of the whole collection if the path is empty."""
+
+    path: str
+    settings: dict[str, Any]
+
+    def __str__(self) -> str:
+        values = ", ".join(f"{key} to {value}" for key, value in self.settings.items())
+        return f"set {values} for {self.path or 'the collection'}"
+
+    def apply(self, schema: Schema) -> Schema:
+        if not self.path:
+            allowed = frozenset(Options.__struct_fields__)
+            options = self._updated(schema.options, self.settings, allowed)
+            return Schema(schema.nodes.values(), options)
+        node, settings = schema.node(self.path), dict(self.settings)
+        if isinstance(node, Facet):
+            return schema.changed([self._updated(node, settings, FACET_SETTINGS)])
+        if "further_parents" in settings:
+            paths = convert(settings["further_parents"], list[str])
+            parents = [schema.category_at(path) for path in paths]
+            for parent in parents:
+                _refuse_as_target(schema, node, parent, "hang")
+            settings["further_parents"] = [p.id for p in parents if p.id != node.parent]
+        updated = self._updated(node, settings, CATEGORY_SETTINGS)
+        for key in ("uri", "notation"):
+            value = getattr(updated, key)
+            for other in schema.categories.values() if value else ():
+                if (
+                    other.id != node.id
+                    and other.facet == node.facet
+                    and getattr(other, key) == value
+                ):
+                    raise Conflict(f"{schema.full_path(other.id)} already has the {key} {value}.")
+        return schema.changed([updated])
+
+    def _updated(self, old: Any, settings: dict[str, Any], allowed: frozenset[str]) -> Any:
+        if unknown := settings.keys() - allowed:
+            raise BadInput(
+                f"{self.path or 'A collection'} has no setting {min(unknown)!r}. "
+                f"It has: {', '.join(sorted(allowed))}."
+            )
+        return convert(to_builtins(old) | settings, type(old))
+
+
+Edit = Add | Rename | Move | Merge | Split | Delete | Set
+
+
+def _single_name(name: str) -> str:
+    """A slash in a new name needs no escape, but may have one."""
+    return checked_name(name.replace(r"\/", "/"))
+
+
+def _refuse_duplicate(schema: Schema, parent: int, name: str) -> None:
+    for child in schema.children(parent):
+        if fold(schema.categories[child].name) == fold(name):
+            raise Conflict(f"{schema.full_path(child)} already exists. Merge, or use another name.")
+
+
+def _refuse_duplicate_facet(schema: Schema, name: str) -> None:
+    if any(fold(facet.name) == fold(name) for facet in schema.facets.values()):
+        raise Conflict(f"The facet {name!r} already exists.")
+
+
+def _refuse_as_target(schema: Schema, category: Category, target: Node, verb: str) -> None:
+    source, destination = schema.full_path(category.id), schema.full_path(target.id)
+    if (target.facet if isinstance(target, Category) else target.id) != category.facet:
+        raise Conflict(f"Cannot {verb} {source} across facets, to {destination}.")
+    if target.id == category.id or target.id in schema.descendants(category.id):
+        raise Conflict(f"Cannot {verb} {source} within itself, at {destination}: that is a cycle.")

@@ -1,0 +1,132 @@
+"""The labels of one document as they are stored, and what they come to under a schema.
+
+Labels name the category that a person chose, even after it was merged or deleted. All that
+follows from the hierarchy is worked out on reading, so a schema edit never rewrites a label.
+"""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from facetry.domain.decisions import UNDECIDED, Decisions
+from facetry.domain.schema import Schema
+
+Source = Literal["document", "verdict", "contradicted"]
+"""`contradicted` marks a label that a verdict on another category cleared."""
+
+
+class Label(Struct, frozen=True, array_like=True, gc=False):
+    value: bool | None
+    source: Source
+    who: str
+    at: int
+    horizon: int
+    """The last id that existed at the time: nobody decided about a newer category."""
+
+
+class Completion(Struct, frozen=True, array_like=True):
+    """Someone labelled a whole facet: what they did not list is a no."""
+
+    horizon: int
+    open: frozenset[int]
+    """The exceptions: above or below a listed category, or declared unknown."""
+    who: str
+    at: int
+
+
+class Labelling(Struct, omit_defaults=True):
+    labels: dict[int, Label] = {}
+    complete: dict[int, Completion] = {}
+    said: dict[str, str] = {}
+    """For each facet, a digest of what the latest copy of the document said about it."""
+
+    @property
+    def last_verdict_at(self) -> int:
+        return max((x.at for x in self.labels.values() if x.source != "document"), default=0)
+
+    def decide(self, schema: Schema) -> Decisions:
+        return _Reading(self, schema).decisions() if self.labels or self.complete else UNDECIDED
+
+
+class _Reading:
+    def __init__(self, labelling: Labelling, schema: Schema) -> None:
+        self.schema = schema
+        self.labels = labelling.labels
+        self.complete = {f: c for f, c in labelling.complete.items() if f in schema.facets}
+        self.filed = {
+            current: label
+            for id, label in self.labels.items()
+            if label.value and (current := schema.current(id))
+        }
+        self.yes = frozenset(self.filed).union(*map(schema.implied_yes, self.filed))
+        self.horizons = {facet: completion.horizon for facet, completion in self.complete.items()}
+        for category, label in self.filed.items():
+            if (facet := schema.facet_of(category)).exclusive:
+                self.horizons[facet.id] = max(label.horizon, self.horizons.get(facet.id, 0))
+
+    def decisions(self) -> Decisions:
+        no, unknown = set(), set()
+        for id in set(self._exceptions()) - self.yes:
+            if (category := self.schema.categories.get(id)) is None:
+                continue
+            covered = id <= self.horizons.get(category.facet, 0)
+            is_no = any(map(self._ruled_out, (id, *self.schema.implied_yes(id))))
+            if is_no and not covered:
+                no.add(id)
+            elif covered and not is_no:
+                unknown.add(id)
+        horizons = tuple(sorted(self.horizons.items()))
+        return Decisions(
+            frozenset(self.filed), self.yes, frozenset(no), frozenset(unknown), horizons
+        )
+
+    def _exceptions(self) -> Iterator[int]:
+        """Every category that may depart from "no up to the horizon, unknown beyond it"."""
+        for id in self.labels:
+            if current := self.schema.current(id):
+                yield current
+                yield from self.schema.descendants(current)
+        for completion in self.complete.values():
+            yield from completion.open
+        for horizon in self.horizons.values():
+            yield from self.schema.nested_after(horizon)
+            yield from self.schema.merged
+
+    def _ruled_out(self, category: int) -> bool:
+        """A yes stands against any no, and a no merged with an unknown is unknown."""
+        return (
+            category not in self.yes
+            and self._denied(category, category)
+            and all(
+                any(self._denied(id, category) for id in (member, *self._above(member, category)))
+                for member in self.schema.merged.get(category, ())
+            )
+        )
+
+    def _above(self, member: int, category: int) -> frozenset[int]:
+        inherits = self.schema.facet_of(category).inherits
+        return self.schema.ancestors(member) - self.yes if inherits else frozenset()
+
+    def _denied(self, id: int, current: int) -> bool:
+        """Whether the record says no to this very category, which `current` stands for today."""
+        label = self.labels.get(id)
+        if label and label.value is not None:
+            return not label.value
+        facet = self.schema.facet_of(current)
+        above = [self.filed[c] for c in self.schema.ancestors(current) if c in self.filed]
+        if facet.exclusive and not above:
+            for rival, chosen in self.filed.items():
+                same_facet = self.schema.categories[rival].facet == facet.id
+                cleared_since = label is not None and label.at > chosen.at
+                related = current in self.schema.ancestors(rival)
+                if same_facet and id <= chosen.horizon and not (cleared_since or related):
+                    return True
+        completion = self.complete.get(facet.id)
+        return (
+            completion is not None
+            and label is None
+            and id <= completion.horizon
+            and id not in completion.open
+            and all(chosen.at <= completion.at for chosen in above)
+        )

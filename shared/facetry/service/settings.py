@@ -1,0 +1,59 @@
+"""The settings of an installation, from the environment."""
+
+import os
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from msgspec import Struct
+
+from facetry.domain.errors import BadSettings
+
+
+class Settings(Struct, frozen=True):
+    data: Path = Path("facetry-data")
+    database_url: str | None = None
+    redis_url: str | None = None
+    broker_url: str | None = None
+    admin_token: str | None = None
+    stream_length: int = 100_000
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+        def read(name: str) -> str | None:
+            return environment.get(f"FACETRY_{name}", "").strip() or None
+
+        redis_url, length = read("REDIS_URL"), read("STREAM_LENGTH") or "100000"
+        if redis_url and not redis_url.startswith(("redis://", "rediss://")):
+            raise BadSettings("FACETRY_REDIS_URL must begin with redis:// or rediss://.")
+        if not length.isdecimal():
+            raise BadSettings(f"FACETRY_STREAM_LENGTH must be a whole number, not {length!r}.")
+        return cls(
+            data=Path(read("DATA") or "facetry-data").expanduser().absolute(),
+            database_url=read("DATABASE_URL"),
+            redis_url=redis_url,
+            broker_url=read("BROKER_URL") or redis_url,
+            admin_token=read("ADMIN_TOKEN"),
+            stream_length=int(length),
+        )
+
+    def data_file(self, name: str) -> Path:
+        self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.data / name
+
+
+def admin_token(settings: Settings) -> str:
+    """The token from the settings, or else the one made on the first start."""
+    if settings.admin_token:
+        return settings.admin_token
+    path = settings.data_file("admin-token")
+    if not path.exists():
+        with NamedTemporaryFile("w", dir=settings.data) as draft, suppress(FileExistsError):
+            print(secrets.token_urlsafe(32), file=draft, flush=True)
+            # Of several processes that start at once, the first to link its draft wins.
+            path.hardlink_to(draft.name)
+    if token := path.read_text().strip():
+        return token
+    raise BadSettings(f"{path} is empty. Delete it, and a new token is made.")

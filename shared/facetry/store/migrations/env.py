@@ -1,0 +1,6 @@
+"""Runs the migrations within the transaction that `upgrade` holds."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()

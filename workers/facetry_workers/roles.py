@@ -1,0 +1,183 @@
+"""The long-running roles: each on its own, or all together as `serve`."""
+
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from celery import Celery
+
+from facetry.domain.errors import BadSettings
+from facetry.domain.streams import BACKGROUND_QUEUE, INTAKE_QUEUE
+from facetry.service import live
+from facetry.service.runtime import Runtime
+from facetry.service.settings import Settings
+from facetry_workers.supervisor import STOP_SECONDS, Supervisor, end_with_supervisor, report_ready
+from facetry_workers.tasks import workers
+from facetry_workers.tasks.app import build_celery, wake_through
+
+log = logging.getLogger(__name__)
+
+QUEUES = {"intake": INTAKE_QUEUE, "background": BACKGROUND_QUEUE}
+WORKERS = [["worker", "--queue", name] for name in QUEUES]
+MAX_STREAM_CONSUMERS = 8
+"""Writers of one collection take turns, so beyond this more consumers only wait."""
+
+
+def serve(settings: Settings, host: str, port: int) -> NoReturn:
+    with service(settings, host, port) as running:
+        running.wait()
+    leave()
+
+
+def api(settings: Settings, host: str, port: int) -> NoReturn:
+    stop, listener = _stop_signal(), _listen(host, port)
+    runtime = Runtime(settings)
+    if settings.broker_url:
+        wake_through(build_celery(settings), runtime)
+    with _http(runtime, listener, lambda: True):
+        stop.wait()
+    leave()
+
+
+def stream(settings: Settings) -> None:
+    from facetry_workers.stream.consumer import Consumer
+
+    if settings.redis_url is None:
+        raise BadSettings("`stream` reads from Redis. Set FACETRY_REDIS_URL, or use `serve`.")
+    stop = _stop_signal()
+    runtime, _ = _connected(settings)
+    live.warm_up(runtime)
+    gc.freeze()  # or each collection of garbage walks all that the imports left behind
+    Consumer(runtime, settings.redis_url, stop).run(report_ready)
+
+
+def worker(settings: Settings, queue: str | None) -> NoReturn:
+    _require_broker(settings, "worker")
+    if queue is None:
+        stop, supervisor = _stop_signal(), Supervisor(WORKERS)
+        supervisor.start()
+        stop.wait()
+        supervisor.stop()
+    else:
+        runtime, app = _connected(settings)
+        workers.run_worker(app, runtime, QUEUES[queue], report_ready)
+    leave()
+
+
+def beat(settings: Settings) -> None:
+    _require_broker(settings, "beat")
+    stop = _stop_signal()
+    workers.start_scheduler(build_celery(settings))
+    stop.wait()
+
+
+class Running:
+    """A service that `service` has started."""
+
+    def __init__(self, runtime: Runtime, app: Celery, url: str, stop: threading.Event) -> None:
+        self.runtime, self.app, self.url, self.stop = runtime, app, url, stop
+        self.is_ready: Callable[[], bool] = lambda: False
+
+    def wait(self) -> None:
+        self.stop.wait()
+
+
+@contextmanager
+def service(settings: Settings, host: str, port: int) -> Iterator[Running]:
+    """Every role. With a broker the workers are child processes, and otherwise threads."""
+    stop, listener = _stop_signal(), _listen(host, port)
+    runtime, app = _connected(settings)
+    address = f"[{host}]" if ":" in host else host
+    running = Running(runtime, app, f"http://{address}:{listener.getsockname()[1]}", stop)
+    cores = min(
+        len(os.sched_getaffinity(0)) if sys.platform == "linux" else 2, MAX_STREAM_CONSUMERS
+    )
+    consumers = [["stream"]] * cores if settings.redis_url else []
+    supervisor = Supervisor([*consumers, *WORKERS] if settings.broker_url else [])
+    running.is_ready = supervisor.is_ready
+    live.warm_up(runtime)  # first, so that the children find the loops compiled
+    supervisor.start()
+    if not settings.broker_url:
+        working = threading.Event()
+        running.is_ready = working.is_set
+        workers.start_embedded_worker(app, runtime, working.set)
+    workers.start_scheduler(app)
+    try:
+        with _http(runtime, listener, running.is_ready):
+            log.info("Serving on %s", running.url)
+            yield running
+            supervisor.ask_to_stop()
+    finally:
+        supervisor.stop()
+
+
+def leave() -> NoReturn:
+    """Exit without waiting for a learning cycle: the next start does it again."""
+    sys.stdout.flush()
+    os._exit(0)
+
+
+@contextmanager
+def _http(
+    runtime: Runtime, listener: socket.socket, is_ready: Callable[[], bool]
+) -> Iterator[None]:
+    import uvicorn
+
+    from facetry_workers.api import build_api
+
+    live.warm_up(runtime)
+    if runtime.admin_token != runtime.settings.admin_token:
+        log.info("The admin token is in %s", runtime.settings.data_file("admin-token"))
+    config = uvicorn.Config(
+        build_api(runtime, is_ready),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=STOP_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=[[listener]], name="http", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join(STOP_SECONDS)
+
+
+def _connected(settings: Settings) -> tuple[Runtime, Celery]:
+    end_with_supervisor()
+    runtime, app = Runtime(settings), build_celery(settings)
+    wake_through(app, runtime)
+    return runtime, app
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise OSError(f"Cannot listen on {host}:{port}. Try --port. ({error.strerror})") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _require_broker(settings: Settings, role: str) -> None:
+    if settings.broker_url is None:
+        raise BadSettings(
+            f"`{role}` needs a broker. Set FACETRY_REDIS_URL, or use `serve`, which needs none."
+        )
+
+
+def _stop_signal() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    return stop

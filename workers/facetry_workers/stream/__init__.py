@@ -1,0 +1,1 @@
+"""Redis Streams: the consumer, its entries, and the trimming of streams."""

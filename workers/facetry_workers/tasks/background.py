@@ -1,0 +1,73 @@
+"""Learning and reclassification as Celery tasks.
+
+The database says what is left to do and a message only wakes a worker, so any of these may be
+lost or repeated.
+"""
+
+import os
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from celery import Celery
+
+from facetry.domain.errors import Unavailable
+from facetry.service import learning, reclassifying, schedule, verdicts
+from facetry.service.runtime import Runtime
+
+TURN_SECONDS = 1.0
+"""How long one collection may reclassify before it queues again behind the others."""
+
+LEARNERS = max(2, os.cpu_count() or 1)
+
+
+def register(app: Celery, runtime: Runtime) -> None:
+    learners = threading.Semaphore(LEARNERS)
+    # A second thread on one collection would only fight the first for the interpreter.
+    classifying: defaultdict[str, threading.Semaphore] = defaultdict(threading.Semaphore)
+
+    def attend(name: str) -> None:
+        learn, classify = schedule.work_to_do(runtime, name)
+        if learn:
+            with _if_free(learners) as free:
+                if free and learning.learn(runtime, name):
+                    return
+        if classify:
+            with _if_free(classifying[name]) as free:
+                more = free and _take_turn(runtime, name)
+            if more:
+                runtime.wake(name)
+
+    def sweep() -> None:
+        verdicts.settle_waiting(runtime)
+        for collection in runtime.all_collections():
+            if any(schedule.work_to_do(runtime, collection.name)):
+                runtime.wake(collection.name)
+
+    def nightly() -> None:
+        schedule.nightly(runtime)
+
+    for task in (attend, sweep, nightly):
+        name = f"facetry.{task.__name__}"
+        app.task(task, name=name, ignore_result=True, shared=False, throws=(Unavailable,))
+
+
+def _take_turn(runtime: Runtime, name: str) -> bool:
+    """Whether there may be more to do."""
+    deadline = time.monotonic() + TURN_SECONDS
+    while reclassifying.reclassify_some(runtime, name):
+        if time.monotonic() > deadline:
+            return True
+    return False
+
+
+@contextmanager
+def _if_free(semaphore: threading.Semaphore) -> Iterator[bool]:
+    free = semaphore.acquire(blocking=False)
+    try:
+        yield free
+    finally:
+        if free:
+            semaphore.release()

@@ -1,0 +1,70 @@
+"""Running the Celery workers and the scheduler."""
+
+import os
+import socket
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from celery import Celery
+from celery.beat import EmbeddedService
+
+from facetry.domain.streams import BACKGROUND_QUEUE, INTAKE_QUEUE
+from facetry.service import live
+from facetry.service.runtime import Runtime
+from facetry_workers.tasks import intake
+
+_ALONE = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+
+
+def run_worker(app: Celery, runtime: Runtime, queue: str, on_ready: Callable[[], None]) -> None:
+    """Work on one queue of the broker, until SIGTERM or Ctrl-C."""
+    if str(app.conf.broker_url).startswith("redis"):
+        app.conf.broker_transport = "facetry_workers.tasks.guard:Transport"
+    options = _prepare(app, runtime, [queue])
+    hostname = f"{queue}-{os.getpid()}@{socket.gethostname()}"
+    app.Worker(
+        hostname=hostname, ready_callback=lambda _: on_ready(), quiet=True, **options
+    ).start()
+
+
+def start_embedded_worker(app: Celery, runtime: Runtime, on_ready: Callable[[], None]) -> None:
+    """Work on both queues, in threads of this process."""
+
+    def work() -> None:
+        options = _prepare(app, runtime, [INTAKE_QUEUE, BACKGROUND_QUEUE])
+        app.WorkController(ready_callback=lambda _: on_ready(), **options).start()
+
+    threading.Thread(target=work, name="worker", daemon=True).start()
+
+
+def start_scheduler(app: Celery) -> threading.Thread:
+    scheduler: threading.Thread = EmbeddedService(
+        app, thread=True, scheduler_cls=app.conf.beat_scheduler
+    )
+    scheduler.start()
+    return scheduler
+
+
+def _prepare(app: Celery, runtime: Runtime, queues: list[str]) -> dict[str, Any]:
+    """Register the queues' tasks, and return the worker's options. Neither pool forks."""
+    live.warm_up(runtime)
+    if INTAKE_QUEUE in queues:
+        intake.register(app, runtime)
+    if BACKGROUND_QUEUE not in queues:
+        # One task at a time, so that tasks take effect in the order in which they were sent.
+        return {"queues": queues, "pool": "solo", "concurrency": 1, **_ALONE}
+    from facetry.learn import learner
+    from facetry_workers.tasks import background
+
+    learner.warm_up()
+    background.register(app, runtime)
+    # Threads share the warm learners, and the compiled loops release the interpreter's lock.
+    threads = background.LEARNERS + 4
+    return {
+        "queues": queues,
+        "pool": "threads",
+        "concurrency": threads,
+        "prefetch_multiplier": 0,
+        **_ALONE,
+    }
