@@ -258,7 +258,8 @@ def _language(edition: Edition, present: Iterable[Category]) -> str:
         return ""
     languages = defaultdict(list)
     for concept in edition.concepts:
-        for language, name in concept.names.items():
+        # A concept with one name has it whichever language was chosen.
+        for language, name in concept.names.items() if len(concept.names) > 1 else ():
             languages[fold(name)].append(language)
     in_use = Counter(language for c in present for language in languages.get(fold(c.name), ()))
     most = max(offered.values(), default=0)

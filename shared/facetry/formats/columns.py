@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from facetry.domain.documents import Paths
 from facetry.domain.errors import BadInput
-from facetry.domain.fields import decode_json
+from facetry.domain.fields import convert, decode_json
+from facetry.domain.paths import fold
 from facetry.formats.cells import cell_text, column_key, split_labels
 from facetry.formats.options import ReadOptions
 from facetry.formats.records import DEFAULT_FACET, Record, failure, record
@@ -14,6 +16,10 @@ from facetry.formats.tables import Judge, Table, note_skipped
 
 EXTRAS = "extras.json"
 """The column in which an export keeps whatever has no column of its own."""
+
+EXTRA_KEYS = ("format", "language", "layers", "revision", "partial", "unknown", "verdicts")
+EXPORTED = "exported"
+"""In the extras: the labels of partial facets, as they were before anyone corrected them."""
 
 ID_KEYS = ("id", "document_id", "documentid", "doc_id", "docid", "identifier")
 TITLE_KEYS = ("title", "headline")
@@ -63,6 +69,19 @@ def table_records(table: Table, source: Source, options: ReadOptions) -> Iterato
             yield found
 
 
+def _reject_removed(raw: dict[str, Any]) -> None:
+    """In a partial facet, leaving a label out says nothing. Taking one out of its cell does."""
+    for facet, before in convert(raw.pop(EXPORTED), Paths).items():
+        if (now := raw.get("labels", {}).get(facet)) is None:
+            continue
+        kept = [fold(path) + "/" for path in now]
+        removed = [path for path in before if not any(k.startswith(fold(path) + "/") for k in kept)]
+        if removed:
+            raw.setdefault("rejected", {}).setdefault(facet, []).extend(removed)
+        if not now:
+            raw["partial"] = [f for f in convert(raw.get("partial", []), list[str]) if f != facet]
+
+
 class Columns:
     """The part that each column plays: as the options say, or else as its header makes obvious."""
 
@@ -101,6 +120,8 @@ class Columns:
                 raise BadInput(f"A spreadsheet rounded the id to {id}. Format the column as text.")
             raw["id"] = id
         self._add_paths(raw, cells)
+        if EXPORTED in raw:
+            _reject_removed(raw)
         for name, at in self._metadata.items():
             value = cells[at] if isinstance(cells[at], list | dict) else cell_text(cells[at])
             if value:
@@ -111,11 +132,9 @@ class Columns:
         if self._extras is None or not cells[self._extras]:
             return {}
         extras = decode_json(cell_text(cells[self._extras]), f"The cell in {EXTRAS!r}")
-        objects = ("labels", "rejected", "metadata")
-        if type(extras) is not dict or any(
-            type(extras.get(key, {})) is not dict for key in objects
-        ):
+        if type(extras) is not dict or not extras.keys() <= {*EXTRA_KEYS, EXPORTED, "metadata"}:
             raise BadInput(f"The cell in {EXTRAS!r} was changed. Restore it, or empty it.")
+        convert(extras.get("metadata", {}), dict[str, Any])
         return extras
 
     def _add_paths(self, raw: dict[str, Any], cells: Sequence[object]) -> None:

@@ -14,12 +14,11 @@ import msgspec
 from facetry.domain.errors import BadInput, NotFound
 from facetry.domain.results import Result, Suggestion
 from facetry.formats.cells import NO_CATEGORY, join_cell
-from facetry.formats.columns import EXTRAS, RESULT_PREFIXES
+from facetry.formats.columns import EXPORTED, EXTRA_KEYS, EXTRAS, RESULT_PREFIXES
 from facetry.formats.records import Record
 from facetry.formats.spreadsheets import TABLE_FORMATS, Cells, Column, write_table
 
 EXPORT_FORMATS = ("jsonl", *TABLE_FORMATS)
-_EXTRA_KEYS = ("format", "language", "layers", "revision", "partial", "unknown", "verdicts")
 
 
 def output_format(path: Path | None, named: str | None, formats: Sequence[str]) -> str:
@@ -85,7 +84,9 @@ def _document_row(stored: Mapping[str, Any]) -> Cells:
     cells |= _answer_cells(suggestions, abstained)
     for facet, paths in stored.get("rejected", {}).items():
         cells[Column(f"rejected.{facet}", 5)] = join_cell(paths)
-    extras = {key: stored[key] for key in _EXTRA_KEYS if key in stored}
+    extras = {key: stored[key] for key in EXTRA_KEYS if key in stored}
+    if "partial" in stored:
+        extras[EXPORTED] = {facet: stored["labels"][facet] for facet in stored["partial"]}
     for key, value in stored.get("metadata", {}).items():
         # A cell gives back only trimmed text; every other value keeps its type in the extras.
         if _is_trimmed(key) and _is_trimmed(value) and len(key) < 100 and "(" not in key:

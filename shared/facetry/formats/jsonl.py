@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from facetry.formats.options import ReadOptions
 from facetry.formats.records import Record, line_records, located, record
 from facetry.formats.sources import Source, named_sources
 
-_ONE_VALUE = re.compile(r"\s*(\[\s*[{\]]|\{\s*\n|\{[^\n]*[,\[{:] *\n\s*[\"{\]])")
+_ONE_VALUE = re.compile(r"\[\s*[{\]]|\{\s*\n")
 _CONTENT_KEYS = {"title", "headline", *TEXT_KEYS}
 _STRUCTURED_KEYS = KEYS - {"id", "title", "text", "format", "language", "revision"}
 
@@ -50,11 +51,13 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
 
 
 def _is_one_value(source: Source, options: ReadOptions) -> bool:
-    start = read_start(source, options)
-    is_one_line = source.suffix == ".json" and "\n" not in start.strip() and len(start) > 0
-    if is_one_line:
-        return sum(1 for line in read_lines(source, options) if line.strip()) == 1
-    return bool(_ONE_VALUE.match(start)) and not re.match(r"\s*\{.*\n\{.*\}\s*(\n|$)", start)
+    start = read_start(source, options).strip()
+    if _ONE_VALUE.match(start):
+        return True
+    if source.suffix != ".json" or not start:
+        return False
+    lines = list(islice(filter(str.strip, read_lines(source, options, UNICODE)), 2))
+    return len(lines) < 2 or not lines[0].rstrip().endswith("}")
 
 
 def _decode_line(line: str, source: Source) -> object:

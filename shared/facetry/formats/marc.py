@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 import pymarc
 from lxml import etree
@@ -26,9 +26,10 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
         yield from xml_records(parse_xml(source.read()), source, options)
         return
     with source.open() as file:
+        is_utf8 = options.encoding == "utf-8"
         reader = pymarc.MARCReader(
-            file, hide_utf8_warnings=True, force_utf8=options.encoding == "utf-8"
-        )  # type: ignore[arg-type]
+            cast(BinaryIO, file), hide_utf8_warnings=True, force_utf8=is_utf8
+        )
         for number, entry in enumerate(reader, 1):
             where = f"{source.name}, record {number}"
             if entry is not None:

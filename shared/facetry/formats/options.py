@@ -1,6 +1,10 @@
 """What a person may say about how files are to be read. Obvious files need none of it."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Mark = Annotated[str, Meta(min_length=1, max_length=20)]
 
 
 class ReadOptions(Struct, frozen=True, omit_defaults=True):
@@ -8,16 +12,16 @@ class ReadOptions(Struct, frozen=True, omit_defaults=True):
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
-    header_row: int | None = None
+    header_row: Annotated[int, Meta(ge=0, le=10_000)] | None = None
     """Counted from 1. With 0 there is no header, and the columns are named 1, 2, 3…"""
     text_columns: tuple[str, ...] = ()
     title_column: str | None = None
     id_column: str | None = None
     facet_columns: tuple[str, ...] = ()
     """Each is `COLUMN`, or `FACET=COLUMN` to give the facet another name."""
-    separator: str | None = None
+    separator: Mark | None = None
     """Between the labels in one cell."""
-    level_separator: str | None = None
+    level_separator: Mark | None = None
     """Between the names of one path."""
     label_facet: str | None = None
     """The facet of labels in formats that name none: MARC, fastText and Annif's."""

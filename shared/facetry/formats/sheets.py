@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from python_calamine import (
     CalamineError,
-    CalamineSheet,
+    MergedCellsNotSupported,
     CalamineWorkbook,
     PasswordError,
     SheetVisibleEnum,
@@ -31,10 +31,8 @@ def open_table(source: Source, options: ReadOptions, judge: Judge) -> Table:
             pass
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.read()))
-        tables = {
-            name: find_table(_rows(workbook.get_sheet_by_name(name)), options, judge)
-            for name in _sheet_names(workbook, options.sheet)
-        }
+        names = _sheet_names(workbook, options.sheet)
+        tables = {name: find_table(_rows(workbook, name), options, judge) for name in names}
     except PasswordError:
         raise BadInput("It is encrypted. Save it again without a password.") from None
     except CalamineError as error:
@@ -60,26 +58,24 @@ def _sheet_names(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:
     return [choices[fold(wanted)]]
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Line]:
+def _rows(workbook: CalamineWorkbook, name: str) -> Iterator[Line]:
     """A cell that is merged down a column holds for each of its rows."""
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        merges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # OpenDocument
+        sheet, merges = workbook.get_sheet_by_name(name, load_merged_cells=False), []
     if sheet.start is None:
         return
     rows = sheet.to_python()
     top, left = sheet.start
-    for (first, column), (last, _) in _merged(sheet):
+    for (first, column), (last, _) in merges:
         if 0 <= first - top < len(rows) and 0 <= column - left < sheet.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 if any(row):
                     row[column - left] = rows[first - top][column - left]
     for number, row in enumerate(rows, top + 1):
         yield number, [_tidy(cell) if type(cell) is str else cell for cell in row]
-
-
-def _merged(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-    try:
-        return sheet.merged_cell_ranges
-    except CalamineError:  # OpenDocument's are not available
-        return []
 
 
 def _tidy(cell: str) -> str:

@@ -136,7 +136,7 @@ def named_sources(names: Sequence[Path | str]) -> Iterator[Source]:
     for name, path in paths.items():
         if not path.exists():
             raise NotFound(f"There is no file or folder {str(name)!r}.")
-    base = os.path.commonpath([path.parent for path in paths.values()] or ["/"])
+    base = os.path.commonpath([path.parent for path in paths.values()] or [Path.cwd()])
     for name in names:
         if str(name) == "-":
             yield from streamed_source(STANDARD_INPUT, sys.stdin.buffer)
@@ -157,7 +157,7 @@ def streamed_source(name: str, stream: IO[bytes]) -> Iterator[Source]:
     with TemporaryFile() as copy:
         shutil.copyfileobj(stream, copy)
         id = "" if name == STANDARD_INPUT else name
-        yield Source(name, id, partial(nullcontext, copy))
+        yield Source(name, id, lambda: nullcontext(copy))
 
 
 def archived_sources(source: Source) -> Iterator[Source]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from facetry.domain.fields import convert
 from facetry.formats.options import ReadOptions
 
 __all__ = ["ReadOptions", "progress", "reading"]
@@ -37,8 +38,8 @@ def reading(command: Callable[..., T]) -> Callable[..., T]:
     @wraps(command)
     def with_options(**arguments: Any) -> T:
         given = {name: arguments.pop(f"read_{name}") for name in _OPTIONS}
-        fields = {n: tuple(v) if type(v) is list else v for n, v in given.items() if v is not None}
-        return command(**arguments, options=ReadOptions(**fields))
+        fields = {name: value for name, value in given.items() if value is not None}
+        return command(**arguments, options=convert(fields, ReadOptions))
 
     signature = inspect.signature(command, eval_str=True)
     own = [parameter for name, parameter in signature.parameters.items() if name != "options"]
