@@ -73,5 +73,5 @@ def _labels(labels: Iterable[Given], *, known: bool) -> list[Label]:
 
 def _element(given: object, kind: Kind) -> Element:
     if isinstance(given, etree._ElementTree):
-        return given.getroot()
+        given = given.getroot()
     return given if isinstance(given, Element) else from_json(given, kind)

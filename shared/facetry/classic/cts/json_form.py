@@ -46,7 +46,7 @@ def to_json(element: Element) -> Any:
     key = "terms" if local_name(body) == "weights" else "docs"
     classes = [_plain(one, key) for one in body.iterchildren("*")]
     result = {"options": _plain_options(options), local_name(body): classes, **_attributes(body)}
-    return result | {"frequencies": _plain(one, "terms") for one in frequencies}
+    return result | {local_name(one): _plain(one, "terms") for one in frequencies}
 
 
 @contextmanager

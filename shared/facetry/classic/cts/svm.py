@@ -67,12 +67,12 @@ def score(
         raise BadInput("There are no documents to classify.")
     indexer = Indexer(classifier.options.indexing)
     documents = [*map(indexer.terms, nodes)]
-    offsets = np.array([one.offset for one in classifier.classes])
+    offsets: Floats = np.array([one.offset for one in classifier.classes])
     if classifier.options.classifier_type == "weights":
         ids, vectors = _vectors(classifier, documents)
         weights = (one.parts for one in classifier.classes if isinstance(one.parts, Terms))
         sums = [vectors @ terms.at(ids) for terms in weights]
-        return np.reshape(sums, (-1, len(nodes))).T - offsets
+        return np.reshape(np.array(sums, float), (-1, len(nodes))).T - offsets
     if not training_nodes:
         raise BadInput("A classifier of the supports form needs its training nodes. Pass them too.")
     training = {terms.digest(): terms for terms in map(indexer.terms, training_nodes)}

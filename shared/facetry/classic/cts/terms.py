@@ -152,5 +152,7 @@ def _hash_tag(tag: str) -> int:
 
 def _pair(first: Ids, second: Ids) -> Ids:
     """An id for each ordered pair, mixed with SplitMix64's multipliers."""
-    mixed = first * np.uint64(0xBF58476D1CE4E5B9) + second
-    return (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0x94D049BB133111EB)
+    mixed: Ids = first * np.uint64(0xBF58476D1CE4E5B9) + second
+    mixed ^= mixed >> np.uint64(29)
+    mixed *= np.uint64(0x94D049BB133111EB)
+    return mixed

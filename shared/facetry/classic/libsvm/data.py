@@ -1,5 +1,6 @@
 """LIBSVM's data file: `label index:value …`, a row a line, with indices from 1."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -86,9 +87,13 @@ def parse_rows(lines: list[Line], leading: int, source: str) -> tuple[Floats, sp
     return numbers[heads], sparse.csr_array(parts, shape=shape)
 
 
+def is_number(text: str) -> bool:
+    return bool(_IS_NUMBER(text)) and math.isfinite(float(text))
+
+
 def parse_numbers(line: Line, count: int, source: str) -> list[float]:
     number, fields = line[0], line[1].split()
-    if len(fields) != count or not all(_IS_NUMBER(f) and np.isfinite(float(f)) for f in fields):
+    if len(fields) != count or not all(map(is_number, fields)):
         raise BadInput(f"{source}, line {number}: expected {count} numbers, not {line[1][:60]!r}.")
     return [float(field) for field in fields]
 

@@ -1,5 +1,6 @@
 """A trained LIBSVM model, and how it predicts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
@@ -8,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from facetry.classic.libsvm.data import Dataset
+from facetry.classic.libsvm.data import Dataset, format_number, format_numbers
 from facetry.domain.errors import BadInput
 from facetry.learn.kernels import Basis, Floats, Kernel
 
@@ -54,6 +55,9 @@ class Model:
         wins = expit(-(slopes * self.decision_values(rows) + shifts)).clip(1e-7, 1 - 1e-7)
         return np.array([_couple(row, len(self.labels)) for row in wins])
 
+    def likeliest(self, probabilities: Floats) -> Floats:
+        return np.asarray(np.take(self.labels, probabilities.argmax(axis=1)))
+
     def _by_pair(self) -> Floats | sparse.csc_array:
         """The coefficients as (vectors, pairs of classes)."""
         if self.svm_type not in CLASSIFIERS:
@@ -87,6 +91,19 @@ def _couple(wins: Floats, classes: int) -> Floats:
     system[:-1, :-1] = np.diag(np.square(beats).sum(axis=0)) - beats * beats.T
     system[-1, -1] = 0
     return np.linalg.solve(system, np.eye(classes + 1)[-1])[:-1].astype(np.float64)
+
+
+def format_predictions(
+    predicted: Floats, labels: Sequence[float] = (), probabilities: Floats | None = None
+) -> str:
+    """The output file of `svm-predict`."""
+    if probabilities is None:
+        return "".join(f"{format_number(value)}\n" for value in predicted)
+    rows = (
+        " ".join([format_number(label), *(f"{chance:g}" for chance in chances)])
+        for label, chances in zip(predicted, probabilities, strict=True)
+    )
+    return "\n".join([f"labels {format_numbers(labels)}", *rows, ""])
 
 
 def accuracy(predicted: Floats, truth: Floats) -> float:

@@ -17,7 +17,6 @@ from facetry.learn.kernels import MAX_GRAM_ROWS, Floats
 
 MAX_EXPONENTS = 200
 _MAX_PROBLEM_VALUES = 10**8
-_FINER_STEPS = (-1.0, -0.5, 0.0, 0.5, 1.0)
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Search:
     settings: Settings = field(default_factory=Settings)
     folds: int = 5
     finer: bool = False
-    """Search again around the winner, in half steps of the exponents."""
+    """Search again around the winner, in steps a quarter the size."""
     select: int | None = None
     """Keep only this many features, chosen anew within each fold."""
     max_rows: int = 10_000
@@ -80,6 +79,14 @@ def parse_exponents(text: str, option: str) -> tuple[float, ...] | None:
     return tuple(sorted(round(begin + step * place, 9) for place in range(count)))
 
 
+def format_points(found: Found) -> str:
+    """The `.out` file of `grid.py`."""
+    pattern = (
+        "log2c={:g} log2g={:g} rate={:g}\n" if found.settings.gamma else "log2c={0:g} rate={2:g}\n"
+    )
+    return "".join(pattern.format(cost, gamma, 100 * rate) for cost, gamma, rate in found.points)
+
+
 def grid_search(data: Dataset, search: Search | None = None) -> Found:
     search = search or Search()
     settings, linear = search.settings, search.settings.kernel == "linear"
@@ -107,7 +114,9 @@ def _winner(points: list[Point]) -> Point:
 
 
 def _around(best: float, tried: tuple[float, ...]) -> tuple[float, ...]:
-    return tuple(best + step for step in _FINER_STEPS) if len(tried) > 1 else tried
+    if len(tried) == 1:
+        return tried
+    return tuple(best + (tried[1] - tried[0]) / 4 * place for place in range(-2, 3))
 
 
 def _try(data: Dataset, grid: Grid, search: Search) -> list[Point]:

@@ -138,7 +138,7 @@ def cross_validate(data: Dataset, settings: Settings | None = None, folds: int =
             predicted[held_out] = rest.labels[0]
         elif settings.probability:
             model = train(rest, _for_part(rest, settings))
-            predicted[held_out] = np.take(model.labels, model.probabilities(rows).argmax(axis=1))
+            predicted[held_out] = model.likeliest(model.probabilities(rows))
         else:
             predicted[held_out] = train(rest, _for_part(rest, settings)).predict(rows)
     return predicted
