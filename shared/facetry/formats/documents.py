@@ -1,12 +1,13 @@
 """Documents from files of any format, as a stream in which a bad record spoils only itself."""
 
+import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
 from facetry.domain.errors import BadInput
 from facetry.formats.options import ReadOptions
-from facetry.formats.records import Record, failure
+from facetry.formats.records import Record, failure, record
 from facetry.formats.registry import ARCHIVE, format_of, named_format, reader
 from facetry.formats.sources import (
     Source,
@@ -16,7 +17,7 @@ from facetry.formats.sources import (
     streamed_source,
 )
 
-__all__ = ["ReadOptions", "Record", "read_documents", "read_upload"]
+__all__ = ["ReadOptions", "Record", "read_documents", "read_texts", "read_upload"]
 
 
 def read_documents(
@@ -28,7 +29,13 @@ def read_documents(
 
 def read_upload(name: str, file: IO[bytes], options: ReadOptions | None = None) -> Iterator[Record]:
     """Read a stream. Its name tells the format, and is never used as a path."""
-    return _read_all(streamed_source(name, file), options or ReadOptions())
+    return _read_all(streamed_source(name, file, id=name), options or ReadOptions())
+
+
+def read_texts(texts: Sequence[str]) -> Iterator[Record]:
+    """Texts that someone typed, as records like any other."""
+    source = Source("the text", "", io.BytesIO)
+    return (record(source, source.name, ReadOptions(), dict, {"text": text}) for text in texts)
 
 
 def _read_all(

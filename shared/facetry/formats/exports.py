@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import msgspec
 
-from facetry.domain.errors import BadInput, NotFound
+from facetry.domain.errors import NotFound
 from facetry.domain.results import Result, Suggestion
 from facetry.formats.cells import NO_CATEGORY, join_cell
 from facetry.formats.columns import EXPORTED, EXTRA_KEYS, EXTRAS, RESULT_PREFIXES
@@ -19,14 +19,6 @@ from facetry.formats.records import Record
 from facetry.formats.spreadsheets import TABLE_FORMATS, Cells, Column, write_table
 
 EXPORT_FORMATS = ("jsonl", *TABLE_FORMATS)
-
-
-def output_format(path: Path | None, named: str | None, formats: Sequence[str]) -> str:
-    """The format that is named, or else the extension's. Standard output has the first."""
-    format = (named or (path.suffix if path else formats[0])).lower().lstrip(".")
-    if format not in formats:
-        raise BadInput(f"Cannot write the format {format!r}. Use one of {', '.join(formats)}.")
-    return format
 
 
 @contextmanager

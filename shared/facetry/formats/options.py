@@ -29,6 +29,7 @@ class ReadOptions(Struct, frozen=True, omit_defaults=True):
     """The facet whose categories are the subfolders of a folder or an archive."""
     accept_suggestions: bool = False
     """Take an export's suggestions as labels, where it has none."""
+    ignore_labels: bool = False
     known_facets: tuple[str, ...] = ()
     """The collection's facets. A column that is named after one holds its labels."""
 

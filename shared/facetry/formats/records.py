@@ -15,6 +15,8 @@ from facetry.formats.sources import Source
 DEFAULT_FACET = "subject"
 """For labels in formats that name no facet."""
 
+_LABEL_KEYS = {"labels", "rejected", "partial", "unknown", "verdicts"}
+
 Row = tuple[Sequence[str], Sequence[object]]
 """A table's header, and the cells of one row as the file has them."""
 
@@ -44,7 +46,9 @@ def record(
     """The document that `build(*parts)` describes. Its fault, if any, spoils this record alone."""
     try:
         raw = build(*parts)
-        if options.folders and source.folders and isinstance(raw, dict):
+        if options.ignore_labels and isinstance(raw, dict):
+            raw = {key: value for key, value in raw.items() if key not in _LABEL_KEYS}
+        elif options.folders and source.folders and isinstance(raw, dict):
             labels = raw.get("labels") or {}
             if isinstance(labels, dict):
                 raw["labels"] = {options.folders: [join_path(source.folders)]} | labels

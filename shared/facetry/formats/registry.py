@@ -14,7 +14,7 @@ from facetry.formats.columns import header_judge
 from facetry.formats.decoding import read_start
 from facetry.formats.options import ReadOptions
 from facetry.formats.records import Record
-from facetry.formats.sources import STANDARD_INPUT, Source, open_zip
+from facetry.formats.sources import Source, open_zip
 
 Reader = Callable[[Source, ReadOptions], Iterator[Record]]
 
@@ -119,12 +119,14 @@ def _text_format(source: Source, options: ReadOptions) -> str:
     if len(_UNREADABLE.findall(start)) > max(2, len(start) // 100):
         raise BadInput(f"It is not text, nor in any of these formats: {', '.join(FORMATS)}.")
     # Spreadsheets save tables as `.txt` too, and prose has no row of two known headers.
-    is_alone = source.name == STANDARD_INPUT
-    if (is_described and not source.folders) or _has_header(start, options, 1 if is_alone else 2):
+    is_nameless = not source.id
+    if (is_described and not source.folders) or _has_header(
+        start, options, 1 if is_nameless else 2
+    ):
         return "csv"
-    if is_alone and start.strip():
+    if is_nameless and start.strip():
         raise BadInput("Its format is not plain to see. Name it: --format text, lines, jsonl, csv…")
-    return "jsonl" if is_alone else "text"
+    return "jsonl" if is_nameless else "text"
 
 
 def _has_header(start: str, options: ReadOptions, enough: int) -> bool:

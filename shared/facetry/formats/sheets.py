@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from python_calamine import (
     CalamineError,
-    MergedCellsNotSupported,
     CalamineWorkbook,
+    MergedCellsNotSupported,
     PasswordError,
     SheetVisibleEnum,
 )

@@ -25,7 +25,6 @@ FREELY_UNPACKED_BYTES = 256 * 2**20
 MAX_PACKING_RATIO = 100
 """Beyond the free size. Prose packs to about a third, and spreadsheets to a twentieth."""
 
-STANDARD_INPUT = "standard input"
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 _SUBJECT_SUFFIXES = (".tsv", ".key")
 
@@ -39,7 +38,7 @@ class Source:
     name: str
     """As messages give it."""
     id: str
-    """For a file that is one document."""
+    """For a file that is one document. A stream without a name has none."""
     opener: Opener
     folders: tuple[str, ...] = ()
     """The subfolders that it lies in, within the folder or archive that was named."""
@@ -139,7 +138,7 @@ def named_sources(names: Sequence[Path | str]) -> Iterator[Source]:
     base = os.path.commonpath([path.parent for path in paths.values()] or [Path.cwd()])
     for name in names:
         if str(name) == "-":
-            yield from streamed_source(STANDARD_INPUT, sys.stdin.buffer)
+            yield from streamed_source("standard input", sys.stdin.buffer)
             continue
         path = paths[name]
         id = path.relative_to(base).as_posix()
@@ -152,12 +151,11 @@ def named_sources(names: Sequence[Path | str]) -> Iterator[Source]:
                 yield from streamed_source(str(name), pipe)
 
 
-def streamed_source(name: str, stream: IO[bytes]) -> Iterator[Source]:
+def streamed_source(name: str, stream: IO[bytes], id: str = "") -> Iterator[Source]:
     """A stream is copied first, since finding its format and encoding means reading it twice."""
     with TemporaryFile() as copy:
         shutil.copyfileobj(stream, copy)
-        id = "" if name == STANDARD_INPUT else name
-        yield Source(name, id, lambda: nullcontext(copy))
+        yield Source(name or "the upload", id, lambda: nullcontext(copy))
 
 
 def archived_sources(source: Source) -> Iterator[Source]:

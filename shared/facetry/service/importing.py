@@ -2,32 +2,67 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from tempfile import TemporaryFile
-from typing import IO
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from facetry.domain import statements
 from facetry.domain.documents import Document
-from facetry.domain.errors import BadInput
+from facetry.domain.drafts import Draft
+from facetry.domain.errors import BadInput, NotFound
+from facetry.domain.labels import Labelling
 from facetry.domain.people import Actor, Role
-from facetry.formats.documents import Record
-from facetry.service.intake import submit
+from facetry.domain.results import Result
+from facetry.domain.schema import Schema
+from facetry.formats.documents import ReadOptions, Record
+from facetry.formats.sources import Source
+from facetry.service import intake
 from facetry.service.labelling import Labeller, has_labels
 from facetry.service.runtime import Runtime
+from facetry.service.spool import Entry, Spool, in_batches
 from facetry.store import documents as document_store
 
-BATCH_DOCUMENTS = 2000
-BATCH_CHARACTERS = 16_000_000
-SHOWN_PROBLEMS = 20
+SHOWN = 20
+SAMPLE_DOCUMENTS = 5
+SAMPLE_CHARACTERS = 300
+
+Tracker = Callable[[Iterable[Document], int], Iterable[Document]]
+"""Wraps the documents that are being stored, given their number, to show progress."""
+
+
+class FileReading(Struct):
+    name: str
+    read_as: dict[str, str]
+    notes: list[str]
 
 
 class ImportReport(Struct):
+    """Each list holds only the first few."""
+
     documents: int = 0
     skipped: int = 0
+    """Bad records."""
+    empty: int = 0
+    """Rows and files with neither text nor labels, such as a row of totals."""
+    merged: int = 0
+    """Records with the id of an earlier one or, where they have no id, with its text."""
     errors: list[str] = []
-    """The first few."""
+    duplicates: list[str] = []
     warnings: list[str] = []
-    """The first few that differ."""
+    files: list[FileReading] = []
+    sample: list[Document] = []
+    """In a dry run, the first documents with their texts cut short."""
+    new_categories: int = 0
+    """In a dry run, how many the import would create."""
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        self.warnings = list(dict.fromkeys((*self.warnings, *warnings)))[:SHOWN]
+
+
+def with_facets(runtime: Runtime, name: str, options: ReadOptions) -> ReadOptions:
+    """Options under which a column that is named after a facet holds its labels."""
+    facets = schema_or_blank(runtime, name).facets.values()
+    return replace(options, known_facets=tuple(facet.name for facet in facets))
 
 
 def import_records(
@@ -38,53 +73,113 @@ def import_records(
     *,
     skip_bad: bool = False,
     overrule: bool = False,
-    on_progress: Callable[[int], None] = lambda documents: None,
+    dry_run: bool = False,
+    track: Tracker = lambda documents, total: documents,
 ) -> ImportReport:
     """Bad input stores nothing, unless `skip_bad`. Running an import again finishes it."""
     actor.require(Role.EDITOR if overrule else Role.CONTRIBUTOR)
-    report = ImportReport()
-    # Standard input cannot be read twice, and a PDF should not be.
-    with TemporaryFile() as spool:
-        labels: list[Document] = []
-        for batch in in_batches(_checked(records, report)):
-            _write(spool, batch)
-            labels += [
-                msgspec.structs.replace(d, text="", layers=None, metadata=None)
-                for d in batch
-                if has_labels(d)
-            ]
-        if report.skipped and not skip_bad:
+    check = _Check(schema_or_blank(runtime, name))
+    report = check.report
+    with TemporaryFile() as file:
+        spool = Spool(file, check.entries(records))
+        if report.skipped and not (skip_bad or dry_run):
             raise BadInput(_refusal(report))
-        _declare(runtime, name, labels, actor, overrule)
-        for batch in _read(spool):
-            results = submit(runtime, name, batch, actor, classify=False, overrule=overrule)
-            warnings = (warning for result in results for warning in result.warnings or ())
-            report.warnings = list(dict.fromkeys((*report.warnings, *warnings)))[:SHOWN_PROBLEMS]
-            report.documents += len(batch)
-            on_progress(len(batch))
+        for sentence in spool.merge_duplicates():
+            report.merged += 1
+            report.duplicates += [sentence] * (report.merged <= SHOWN)
+        report.documents = len(spool) - report.merged
+        if dry_run:
+            check.foresee(spool.documents())
+            return report
+        _declare(runtime, name, check.labelled, actor, overrule, report)
+        for batch in in_batches(track(spool.documents(), report.documents), _size):
+            results = intake.submit(runtime, name, batch, actor, classify=False, overrule=overrule)
+            report.warn(warning for result in results for warning in result.warnings or ())
     return report
 
 
-def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    batch, characters = [], 0
-    for document in documents:
-        batch.append(document)
-        characters += len(document.text)
-        if len(batch) == BATCH_DOCUMENTS or characters > BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
+def suggest_records(
+    runtime: Runtime, name: str, records: Iterable[Record], top: int = 0
+) -> Iterator[tuple[Record, Result]]:
+    """Each record with its result, in order. A bad record raises its error."""
+
+    def document(record: Record) -> Document:
+        if record.document is None:
+            raise record.error or BadInput(record.where)
+        return record.document
+
+    for batch in in_batches(records, lambda record: _size(document(record))):
+        results = intake.suggest(runtime, name, list(map(document, batch)), top)
+        yield from zip(batch, results, strict=True)
 
 
-def _checked(records: Iterable[Record], report: ImportReport) -> Iterator[Document]:
-    for record in records:
-        if record.document is not None:
-            yield record.document
-        else:
-            report.skipped += 1
-            if len(report.errors) < SHOWN_PROBLEMS:
-                report.errors.append(str(record.error))
+def _size(document: Document) -> int:
+    return len(document.text)
+
+
+def schema_or_blank(runtime: Runtime, name: str) -> Schema:
+    try:
+        with runtime.view(name) as view:
+            return view.schema
+    except NotFound:
+        return Schema()
+
+
+class _Check:
+    """The first pass, which changes nothing."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema, self.report = schema, ImportReport()
+        self.labelled: list[Document] = []
+        """Without their texts."""
+
+    def entries(self, records: Iterable[Record]) -> Iterator[Entry]:
+        report, source, is_row = self.report, None, False
+        for record in records:
+            if record.source is not source:
+                self._describe(source)
+                source, is_row = record.source, record.source.facts.get("format") != "jsonl"
+            if (document := record.document) is None:
+                report.skipped += 1
+                report.errors += [str(record.error)] * (report.skipped <= SHOWN)
+                continue
+            if has_labels(document):
+                if source.uri_names:
+                    self._name_unknown_uris(document, source)
+                self.labelled.append(replace(document, text="", layers=None, metadata=None))
+            elif is_row and not (document.text or document.title):
+                report.empty += 1
+                report.warn([f"{record.where} has no text, and was left out."] * (report.empty < 4))
+                continue
+            yield Entry(record.where, document, is_row)
+        self._describe(source)
+
+    def foresee(self, documents: Iterable[Document]) -> None:
+        for document, _ in zip(documents, range(SAMPLE_DOCUMENTS), strict=False):
+            self.report.sample.append(replace(document, text=document.text[:SAMPLE_CHARACTERS]))
+        draft = Draft(self.schema)
+        said = dict.fromkeys(s for d in self.labelled for s in statements.statements_of(d))
+        for statement in said:
+            statements.declare(draft, statement)
+        schema = draft.schema()
+        self.report.new_categories = len(schema.categories) - len(self.schema.categories)
+        self.report.warn(
+            f"{statement.facet!r} has no category {path!r}; that label would be left out."
+            for statement in said
+            for path in statements.missing_paths(statement, schema)
+        )
+
+    def _name_unknown_uris(self, document: Document, source: Source) -> None:
+        for name, references in (document.labels or {}).items():
+            facet = self.schema.find_facet(name)
+            for at, reference in enumerate(references):
+                if not (facet and self.schema.find(facet, reference)):
+                    references[at] = source.uri_names.get(reference, reference)
+
+    def _describe(self, source: Source | None) -> None:
+        """Beyond the first few files, only those with something to note."""
+        if source and len(self.report.files) < SHOWN * (2 if source.notes else 1):
+            self.report.files.append(FileReading(source.name, source.facts, list(source.notes)))
 
 
 def _refusal(report: ImportReport) -> str:
@@ -94,27 +189,49 @@ def _refusal(report: ImportReport) -> str:
 
 
 def _declare(
-    runtime: Runtime, name: str, documents: list[Document], actor: Actor, overrule: bool
+    runtime: Runtime,
+    name: str,
+    documents: list[Document],
+    actor: Actor,
+    overrule: bool,
+    report: ImportReport,
 ) -> None:
     """Create every category before any document is labelled, so that all of them count as a no."""
     with runtime.change(name, create=True) as change:
 
         def copies() -> Iterator[tuple[Document, document_store.Stored | None]]:
-            for batch in in_batches(documents):
-                rows = document_store.by_ids(
-                    change.conn, change.collection.id, [d.id for d in batch]
-                )
-                yield from ((document, rows.get(document.id)) for document in batch)
+            for batch in in_batches(documents, _size):
+                ids = [document.id for document in batch]
+                rows = document_store.by_ids(change.conn, change.collection.id, ids)
+                for document in batch:
+                    row = rows.get(document.id)
+                    if row and not overrule:
+                        report.warn(_held_by_verdicts(document, row.labelling(), change.schema))
+                    yield document, row
 
         Labeller(change, actor, overrule).declare(copies())
 
 
-def _write(spool: IO[bytes], batch: list[Document]) -> None:
-    data = msgspec.json.encode(batch)
-    spool.write(len(data).to_bytes(8) + data)
-
-
-def _read(spool: IO[bytes]) -> Iterator[list[Document]]:
-    spool.seek(0)
-    while size := int.from_bytes(spool.read(8)):
-        yield msgspec.json.decode(spool.read(size), type=list[Document])
+def _held_by_verdicts(document: Document, labelling: Labelling, schema: Schema) -> Iterator[str]:
+    """Whoever corrects a spreadsheet has to hear that a verdict outranks the correction."""
+    verdicts = {
+        current: label.value
+        for id, label in labelling.labels.items()
+        if label.source == "verdict" and (current := schema.current(id))
+    }
+    for statement in statements.statements_of(document) if verdicts else ():
+        facet = schema.find_facet(statement.facet)
+        if facet is None or not statements.is_news(statement, labelling):
+            continue
+        yes, no = (
+            {found.id for path in paths if (found := schema.find(facet, path))}
+            for paths in (statement.yes, statement.no)
+        )
+        yes = yes.union(*map(schema.implied_yes, yes))
+        for id, value in verdicts.items():
+            is_left_out = statement.complete and schema.categories[id].facet == facet.id
+            if (id in no or (is_left_out and id not in yes)) if value else id in yes:
+                yield (
+                    f"{document.id!r}: a verdict on {schema.full_path(id)} stands against "
+                    "the file's labels. --overrule lets the file win."
+                )

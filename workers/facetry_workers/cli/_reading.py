@@ -1,9 +1,10 @@
-"""The options of every command that reads documents, and a progress bar."""
+"""The options of commands that read and write files, and a progress bar."""
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -11,9 +12,23 @@ import typer
 from facetry.domain.fields import convert
 from facetry.formats.options import ReadOptions
 
-__all__ = ["ReadOptions", "progress", "reading"]
+__all__ = [
+    "DryRun",
+    "Output",
+    "ReadOptions",
+    "progress",
+    "reading",
+    "reading_tables",
+    "written_format",
+]
 
 T = TypeVar("T")
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what it would do; change nothing.")]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", dir_okay=False, help="A file; its extension is its format."),
+]
 
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "format": (str, "NAME", "The files' format, if their names do not tell: csv, jsonl, text…"),
@@ -34,16 +49,25 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
 
 def reading(command: Callable[..., T]) -> Callable[..., T]:
     """Give a command the readers' options, which it receives as `options: ReadOptions`."""
+    return _with_options(command, list(_OPTIONS))
 
+
+def reading_tables(command: Callable[..., T]) -> Callable[..., T]:
+    """As `reading`, for a file that holds no documents."""
+    about_documents = ("column", "columns", "facet", "folders")
+    return _with_options(command, [name for name in _OPTIONS if not name.endswith(about_documents)])
+
+
+def _with_options(command: Callable[..., T], names: list[str]) -> Callable[..., T]:
     @wraps(command)
     def with_options(**arguments: Any) -> T:
-        given = {name: arguments.pop(f"read_{name}") for name in _OPTIONS}
+        given = {name: arguments.pop(f"read_{name}") for name in names}
         fields = {name: value for name, value in given.items() if value is not None}
         return command(**arguments, options=convert(fields, ReadOptions))
 
     signature = inspect.signature(command, eval_str=True)
     own = [parameter for name, parameter in signature.parameters.items() if name != "options"]
-    parameters = [*own, *map(_parameter, _OPTIONS)]
+    parameters = [*own, *map(_parameter, names)]
     with_options.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     with_options.__annotations__ = {p.name: p.annotation for p in parameters}
     return with_options
@@ -58,9 +82,24 @@ def _parameter(name: str) -> inspect.Parameter:
     )
 
 
-def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
-    """The items, counted by a bar on standard error if that is a terminal."""
-    if not sys.stderr.isatty():
+def written_format(output: Path | None, named: str | None, formats: Sequence[str]) -> str:
+    """The format that is named, or else the extension's, or else the first."""
+    format = (named or (output and output.suffix) or formats[0]).lower().lstrip(".")
+    if format not in formats:
+        raise typer.BadParameter(f"Cannot write {format!r}. Use one of {', '.join(formats)}.")
+    if format == "xlsx" and output is None and sys.stdout.isatty():
+        raise typer.BadParameter("A workbook needs --output.")
+    return format
+
+
+def progress(
+    items: Iterable[T], label: str, total: int | None = None, *, beside_output: bool = False
+) -> Iterator[T]:
+    """The items, counted by a bar on standard error if that is a terminal.
+
+    With `beside_output`, the bar gives way where standard output is the terminal too.
+    """
+    if not sys.stderr.isatty() or (beside_output and sys.stdout.isatty()):
         yield from items
         return
     from rich.console import Console

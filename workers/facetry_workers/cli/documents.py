@@ -14,14 +14,23 @@ from facetry_workers.cli._common import (
     say,
     show,
 )
-from facetry_workers.cli._reading import ReadOptions, progress, reading
+from facetry_workers.cli._reading import (
+    DryRun,
+    Output,
+    ReadOptions,
+    progress,
+    reading,
+    written_format,
+)
 
 if TYPE_CHECKING:
-    from facetry.domain.documents import Document
     from facetry.domain.results import Result
     from facetry.formats.documents import Record
+    from facetry.service.importing import ImportReport
 
 app = typer.Typer()
+
+SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out bad records.")]
 
 
 @app.command("import")
@@ -29,24 +38,42 @@ app = typer.Typer()
 def import_(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders, or -.")],
     options: ReadOptions,
-    skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Leave out bad records.")] = False,
+    dry_run: DryRun = False,
+    skip_bad: SkipBad = False,
     overrule: Annotated[bool, typer.Option("--overrule", help="Let labels beat verdicts.")] = False,
+    accept_suggestions: Annotated[
+        bool,
+        typer.Option("--accept-suggestions", help="Take suggestions where labels are missing."),
+    ] = False,
     collection: Collection = "default",
     as_json: AsJson = False,
 ) -> None:
     """Check the files, then store their documents."""
-    from facetry.formats.documents import read_documents
-    from facetry.service.importing import import_records
+    from msgspec.structs import replace
 
-    records = progress(read_documents(files, options), "Reading")
-    report = import_records(
-        open_runtime(), collection, records, local_actor(), skip_bad=skip_bad, overrule=overrule
+    from facetry.formats.documents import read_documents
+    from facetry.service.importing import import_records, with_facets
+
+    runtime = open_runtime()
+    options = with_facets(
+        runtime, collection, replace(options, accept_suggestions=accept_suggestions)
     )
-    for problem in (*report.errors, *report.warnings):
-        say(problem)
-    say(f"Imported {report.documents:,} documents, and skipped {report.skipped:,}.")
+    report = import_records(
+        runtime,
+        collection,
+        progress(read_documents(files, options), "Reading"),
+        local_actor(),
+        skip_bad=skip_bad,
+        overrule=overrule,
+        dry_run=dry_run,
+        track=lambda documents, total: progress(documents, "Storing", total),
+    )
     if as_json:
         print_json(report)
+    for line in _account(report, dry_run):
+        show(line) if dry_run and not as_json else say(line)
+    if report.skipped and not skip_bad:
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -56,33 +83,49 @@ def suggest(
     files: Annotated[list[str] | None, typer.Argument(metavar="FILE...")] = None,
     text: Annotated[list[str] | None, typer.Option(help="A text to classify.")] = None,
     top: Annotated[int, typer.Option(min=0, help="Also list the N likeliest per facet.")] = 0,
+    output: Output = None,
+    skip_bad: SkipBad = False,
     collection: Collection = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Suggest categories, and store nothing."""
+    """Suggest categories, and store nothing. --output takes .xlsx, .csv, .tsv or .jsonl."""
     from itertools import chain
 
-    from facetry.domain.documents import parse_document
-    from facetry.formats.documents import read_documents
-    from facetry.service import intake
-    from facetry.service.importing import in_batches
+    from msgspec.structs import replace
+
+    from facetry.formats.documents import read_documents, read_texts
+    from facetry.formats.exports import EXPORT_FORMATS, output_file, write_results
+    from facetry.service.importing import suggest_records
 
     if not files and text is None:
         raise typer.BadParameter("Give a FILE, or --text.")
-    runtime = open_runtime()
-    typed = [parse_document({"text": one}) for one in text or ()]
-    for batch in in_batches(chain(_documents(read_documents(files or [], options)), typed)):
-        for result in intake.suggest(runtime, collection, batch, top):
-            print_json(result) if as_json else show(describe(result))
+    format = written_format(output, None, EXPORT_FORMATS)
+    read = read_documents(files or [], replace(options, ignore_labels=True))
+    records = chain(_without_bad(read) if skip_bad else read, read_texts(text or []))
+    answered = suggest_records(open_runtime(), collection, records, top)
+    if output or as_json:
+        with output_file(output) as file:
+            write_results(progress(answered, "Suggesting", beside_output=not output), file, format)
+    else:
+        for _, result in progress(answered, "Suggesting", beside_output=True):
+            show(describe(result))
 
 
 @app.command()
-def export(collection: Collection = "default", as_json: AsJson = True) -> None:
-    """Print the stored documents as JSON Lines, which `import` reads back."""
+def export(
+    output: Output = None,
+    format: Annotated[str | None, typer.Option(help="jsonl, csv, tsv or xlsx.")] = None,
+    collection: Collection = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Write the stored documents, as JSON Lines or as a table. `import` reads both back."""
+    from facetry.formats.exports import EXPORT_FORMATS, output_file, write_documents
     from facetry.service import reading
 
-    for record in reading.export(open_runtime(), collection):
-        print_json(record)
+    format = written_format(output, "jsonl" if as_json else format, EXPORT_FORMATS)
+    stored = reading.export(open_runtime(), collection)
+    with output_file(output) as file:
+        write_documents(progress(stored, "Exporting", beside_output=not output), file, format)
 
 
 @app.command()
@@ -109,9 +152,31 @@ def describe(result: "Result") -> str:
     return "\n".join(lines if len(lines) > 1 else [*lines, "     –  there is no facet yet"])
 
 
-def _documents(records: Iterable["Record"]) -> Iterator["Document"]:
+def _without_bad(records: Iterable["Record"]) -> Iterator["Record"]:
     for record in records:
         if record.error:
-            raise record.error
-        if record.document is not None:
-            yield record.document
+            say(str(record.error))
+        else:
+            yield record
+
+
+def _account(report: "ImportReport", dry_run: bool) -> Iterator[str]:
+    for file in report.files:
+        # Only in a table is there something that may have been taken for something else.
+        if dry_run or file.read_as.keys() & {"text", "title"}:
+            yield f"{file.name}: " + "; ".join(map(": ".join, file.read_as.items()))
+        yield from (f"{file.name}: {note}" for note in file.notes)
+    for document in report.sample:
+        yield f"  id {document.id}: {' '.join(f'{document.title} {document.text}'.split())[:80]}"
+        for facet, paths in (document.labels or {}).items():
+            yield f"    {facet}: {'; '.join(paths) or '(none)'}"
+    yield from (*report.errors, *report.duplicates, *report.warnings)
+    counts = {
+        "new categories": report.new_categories,
+        "merged as duplicates": report.merged,
+        "left out as empty": report.empty,
+        "skipped as bad": report.skipped,
+    }
+    details = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
+    noun = "document" if report.documents == 1 else "documents"
+    yield f"{'Would import' if dry_run else 'Imported'} {report.documents:,} {noun}{details}."

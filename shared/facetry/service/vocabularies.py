@@ -1,0 +1,43 @@
+"""Vocabularies in and out of a facet."""
+
+from typing import IO
+from urllib.parse import quote
+
+from facetry.domain.concepts import concepts_of
+from facetry.domain.people import Actor, Role
+from facetry.domain.repair import check_shape
+from facetry.domain.vocabulary import Changes, Edition
+from facetry.formats.vocabularies import write_vocabulary
+from facetry.service.edits import commit_edit, current_schema
+from facetry.service.importing import schema_or_blank
+from facetry.service.runtime import Runtime
+
+
+def import_vocabulary(
+    runtime: Runtime, name: str, edition: Edition, actor: Actor, *, dry_run: bool = False
+) -> Changes:
+    """Load the edition as one edit, which `undo` takes back."""
+    actor.require(Role.EDITOR)
+    if dry_run:
+        before = schema_or_blank(runtime, name)
+        check_shape(after := edition.apply(before))
+    else:
+        with runtime.change(name, create=True) as change:
+            before, after = change.schema, edition.apply(change.schema)
+            commit_edit(change, after, str(edition), actor)
+    return Changes.between(before, after, edition.facet)
+
+
+def export_vocabulary(
+    runtime: Runtime,
+    name: str,
+    facet_name: str,
+    file: IO[bytes],
+    format: str,
+    base_uri: str | None = None,
+) -> None:
+    """In SKOS, a category without a URI gets `base_uri` followed by its id."""
+    _, schema = current_schema(runtime, name)
+    facet = schema.facet(facet_name)
+    scheme = base_uri or f"https://facetry.invalid/{quote(name, safe='')}/{facet.id}/"
+    write_vocabulary(list(concepts_of(schema, facet)), file, format, scheme, facet.name)
