@@ -49,7 +49,7 @@ def sample_documents() -> list[dict[str, Any]]:
 def _docstrings(module_name: str) -> Iterator[tuple[str, str]]:
     module = import_module(module_name)
     for name in sorted(module.__all__):
-        member = getattr(module, name, None)
+        member = vars(module).get(name)
         # The examples import their module, which would give the answer away.
         text = (inspect.getdoc(member) or "").partition("Examples\n---")[0].strip()
         if callable(member) and len(text) >= _SHORTEST_TEXT:

@@ -48,6 +48,7 @@ def start_scheduler(app: Celery) -> threading.Thread:
 
 def _prepare(app: Celery, runtime: Runtime, queues: list[str]) -> dict[str, Any]:
     """Register the queues' tasks, and return the worker's options. Neither pool forks."""
+    app.set_default()  # the threads of a pool look their tasks up there
     live.warm_up(runtime)
     if INTAKE_QUEUE in queues:
         intake.register(app, runtime)
