@@ -13,8 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from facetry.learn.kernels import Floats, Gram
 
-_BURST = 500
+_BURST = 1000
 """Steps taken among the rows that can still move, before all rows are looked at again."""
+_CACHED_ROWS = 256
+_PLACE = 2**20 - 1
 
 
 class Solution(NamedTuple):
@@ -61,14 +63,14 @@ def solve_path(
             top = errors.max(where=can_rise, initial=-np.inf)
             bottom = errors.min(where=can_fall, initial=np.inf)
             converged = bool(top - bottom < tolerance)
-            if converged or steps >= max_steps:
+            if converged or steps >= max_steps or not np.isfinite(top - bottom):
                 break
             rows = np.flatnonzero(can_rise & (errors >= bottom) | can_fall & (errors <= top))
             moved = coefficients[rows]
             state = diagonal[rows], errors[rows], moved, low[rows], high[rows]
             burst = min(_BURST, max_steps - steps)
             taken = _descend(gram, rows.astype(np.uint32), *state, float(tolerance), burst)
-            steps += taken or max_steps  # no step is possible where the kernel has overflowed
+            steps += taken or max_steps  # only rounding can leave no step to take
             _add_rows(sums, gram, rows, moved - coefficients[rows])
             coefficients[rows] = moved
         offset = _offset(errors[can_rise & can_fall], top, bottom)
@@ -94,32 +96,63 @@ def _descend(
     max_steps: int,
 ) -> int:
     """Moves pairs of coefficients, in place, and counts the steps. The arrays follow `rows`."""
-    i, top = 0, -np.inf
-    for k in range(len(rows)):
-        if errors[k] > top and coefficients[k] < high[k]:
-            i, top = k, errors[k]
+    # No loop over the rows branches or jumps about in memory, so each becomes vector code.
+    count = len(rows)
+    slots = min(count, _CACHED_ROWS)
+    cache, owners = np.empty((2, slots, count), np.float32), np.empty((2, slots), np.int64)
+    owners[:] = -1
+    merits = np.empty(count)
+    bits = merits.view(np.int64)
+    floor = np.inf  # always below the highest error that can rise, whose merit is thus positive
+    for k in range(count):
+        floor = min(floor, errors[k] - 1)
     for step in range(max_steps):
-        near_i = gram[rows[i]]
-        j, best_gain, best_curve, widest = 0, 0.0, 1.0, 0.0
-        for k in range(len(rows)):
+        for k in range(count):
+            merits[k] = errors[k] - floor if coefficients[k] < high[k] else 0.0
+        i = _place_of_largest(bits)
+        near_i, top, own = _row(gram, rows, i, cache[0], owners[0]), errors[i], diagonal[i]
+        violators = 0
+        for k in range(count):
             gap = top - errors[k]
-            if gap > 0 and coefficients[k] > low[k]:
-                widest = max(widest, gap)
-                curve = max(diagonal[i] + diagonal[k] - 2.0 * near_i[rows[k]], 1e-12)
-                if gap * gap * best_curve > best_gain * curve:
-                    j, best_gain, best_curve = k, gap * gap, curve
-        if widest < tolerance:
+            gap = gap if (gap > 0) & (coefficients[k] > low[k]) else 0.0
+            violators += gap >= tolerance
+            merits[k] = gap * gap / max(own + diagonal[k] - 2.0 * near_i[k], 1e-12)
+        if not violators:
             return step
+        j = _place_of_largest(bits)
+        near_j = _row(gram, rows, j, cache[1], owners[1])
         room_i, room_j = high[i] - coefficients[i], coefficients[j] - low[j]
-        move = min((top - errors[j]) / best_curve, min(room_i, room_j))
+        curve = max(own + diagonal[j] - 2.0 * near_i[j], 1e-12)
+        move = min((top - errors[j]) / curve, min(room_i, room_j))
         coefficients[i] = high[i] if move == room_i else coefficients[i] + move
         coefficients[j] = low[j] if move == room_j else coefficients[j] - move
-        near_j, top = gram[rows[j]], -np.inf
-        for k in range(len(rows)):
-            errors[k] -= move * (np.float64(near_i[rows[k]]) - near_j[rows[k]])
-            if errors[k] > top and coefficients[k] < high[k]:
-                i, top = k, errors[k]
+        for k in range(count):
+            errors[k] -= move * (np.float64(near_i[k]) - near_j[k])
+        floor = errors[j] - 1
     return max_steps
+
+
+@njit(cache=True, nogil=True)
+def _place_of_largest(bits: NDArray[np.int64]) -> int:
+    """For floats seen as integers, which order alike above 0. The last bits carry the place."""
+    best = 0
+    for k in range(len(bits)):
+        best = max(best, bits[k] & ~_PLACE | k)
+    return best & _PLACE
+
+
+@njit(cache=True, nogil=True)
+def _row(
+    gram: Gram, rows: NDArray[np.uint32], k: int, cache: Gram, owners: NDArray[np.int64]
+) -> Gram:
+    """The kernel of row k with each of `rows`."""
+    slot = k % len(owners)
+    near: Gram = cache[slot]
+    if owners[slot] != k:
+        owners[slot], whole = k, gram[rows[k]]
+        for other in range(len(rows)):
+            near[other] = whole[rows[other]]
+    return near
 
 
 @njit(cache=True, nogil=True)
