@@ -14,6 +14,7 @@ Ints = NDArray[np.int64]
 Indices = NDArray[np.uint32]
 """Unsigned, which spares the compiled loops a test for negative positions."""
 Flags = NDArray[np.bool_]
+Folds = NDArray[np.uint8]
 Truths = NDArray[np.int8]
 YES, NO, UNKNOWN = 1, -1, 0
 

@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 from msgspec import Struct
+from scipy.sparse import csr_array
 
 from facetry.domain.content import Content
 from facetry.domain.decisions import UNDECIDED, Decisions
@@ -135,6 +136,14 @@ class Corpus:
                 np.append(old.values, new.values),
             )
         return np.array([*relabelled, *range(before, len(self))], np.int64)
+
+    def matrix(self) -> csr_array:
+        """The rows, for SciPy."""
+        starts, features, values = self.rows
+        starts = starts.astype(np.int32 if starts[-1] < 2**31 else np.int64)
+        return csr_array(
+            (values, features.view(np.int32), starts), (len(self), len(self.vocabulary))
+        )
 
     def select(self, rows: Ints) -> Rows:
         first = self.rows.starts[rows]

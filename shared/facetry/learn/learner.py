@@ -1,6 +1,6 @@
 """The learning cycle: from examples to a model, and from a few changes to the next model."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from facetry.domain.schema import Category, Facet, Schema
 from facetry.learn.arrays import Floats, Ints
 from facetry.learn.assessment import assess
 from facetry.learn.corpus import Corpus, Example
+from facetry.learn.lessons import Teacher
 from facetry.learn.model import Header, Model
 from facetry.learn.names import Names
 from facetry.learn.targets import Targets
-from facetry.learn.training import Fit, Lesson, Trainer
+from facetry.learn.training import Fit, Trainer
 from facetry.learn.tuning import tune
 from facetry.learn.weights import WeightMatrix
 
@@ -24,15 +25,13 @@ UNLABELLED_SAMPLE = 12_000
 _SMALL = 500
 _DRIFT = 0.08
 _MAX_CHECKED_CELLS = 20_000_000
-_NAME_WEIGHT, _RIVAL_NAME_WEIGHT = 1.0, 0.3
-_POSITIVE_WEIGHT = 1.0
 
 
 class Learner:
     """Keeps the feature matrix and the dual variables between cycles. For one thread at a time."""
 
     def __init__(self) -> None:
-        self._corpus: Corpus | None = None
+        self._teacher: Teacher | None = None
         self._reading: object = None
         self._fits: dict[int, Fit] = {}
         self._settings: dict[int, object] = {}
@@ -40,73 +39,75 @@ class Learner:
 
     def fit(self, schema: Schema, examples: Iterable[Example]) -> Model | None:
         """Learn from nothing. None if the schema has no category to learn."""
-        self._corpus, self._fits = None, {}
+        self._teacher, self._fits = None, {}
         corpus = Corpus(schema, examples)
         self._reading, self._fitted_rows = _reading(schema), len(corpus)
-        return self._cycle(corpus, schema, np.zeros(0, np.int64))
+        return self._cycle(Teacher(corpus), schema, np.zeros(0, np.int64))
 
     def update(
         self, schema: Schema, changed: Iterable[Example], removed: Collection[int] = ()
     ) -> Model | None:
         """Learn and unlearn, solving again only for the categories that the changes upset."""
-        if self._corpus is None:
+        if self._teacher is None:
             return self.fit(schema, changed)
         # Should this fail halfway, the learner holds nothing, and `fits` says so.
-        corpus, self._corpus = self._corpus, None
-        return self._cycle(corpus, schema, corpus.update(schema, changed, removed))
+        teacher, self._teacher = self._teacher, None
+        return self._cycle(teacher, schema, teacher.corpus.update(schema, changed, removed))
 
     def fits(self, schema: Schema) -> bool:
         """Whether the kept feature vectors are those that this schema asks for."""
-        return self._corpus is not None and self._reading == _reading(schema)
+        return self._teacher is not None and self._reading == _reading(schema)
 
     def outgrown(self, changes: int) -> bool:
         """Whether so many changed documents call for a full fit, with a fresh vocabulary."""
-        if self._corpus is None or self._fitted_rows < _SMALL:
+        if self._teacher is None or self._fitted_rows < _SMALL:
             return True
-        return len(self._corpus) + changes > (1 + _DRIFT) * self._fitted_rows
+        return len(self._teacher.corpus) + changes > (1 + _DRIFT) * self._fitted_rows
 
-    def _cycle(self, corpus: Corpus, schema: Schema, changed: Ints) -> Model | None:
+    def _cycle(self, teacher: Teacher, schema: Schema, changed: Ints) -> Model | None:
+        corpus = teacher.corpus
         targets = Targets(corpus, schema)
         heads = targets.heads
         if not len(heads):
-            self._corpus, self._fits = corpus, {}
+            self._teacher, self._fits = teacher, {}
             return None
-        self._refit(targets, changed)
+        self._refit(teacher, targets, changed)
         fits = list(self._fits.values())
         names = Names.of([targets.category(h).names for h in range(len(heads))], corpus.vocabulary)
         reliability, calibrations, held_out = assess(targets, fits, names)
+        weights = {category: fit.weights for category, fit in self._fits.items()}
         header = Header(
             heads,
             names,
             reliability,
             calibrations,
-            tune(heads, held_out, schema),
+            tune(heads, held_out, weights, schema),
             targets.exclusive,
             {facet.id: facet.name for facet in schema.facets.values()},
             schema.options.learn_from,
             corpus.labelled,
-            bootstrapped=any(fit.borrowed for fit in fits),
+            bootstrapped=teacher.is_guessing or any(fit.borrowed for fit in fits),
         )
-        self._corpus = corpus
-        weights = {category: fit.weights for category, fit in self._fits.items()}
+        self._teacher = teacher
         return Model(header, corpus.vocabulary, weights, lambda: held_out)
 
-    def _refit(self, targets: Targets, changed: Ints) -> None:
+    def _refit(self, teacher: Teacher, targets: Targets, changed: Ints) -> None:
         corpus, heads = targets.corpus, targets.heads
         trainer, present = Trainer(corpus, len(heads)), self._present_scores(corpus, changed)
         fits, settings = {}, {}
-        for contest, scope in enumerate(heads.scopes.tolist()):
+        for head, lesson in teacher.lessons(targets, trainer):
+            category, contest = int(heads.categories[head]), heads.contests[head]
+            scope = heads.scopes[contest]
             setting = heads.exclusive[contest], scope >= 0 and heads.categories[scope]
-            for category, lesson in _lessons(targets, contest):
-                fit = self._fits.get(category)
-                if not (
-                    fit
-                    and category in present
-                    and self._settings[category] == setting
-                    and fit.withstands(lesson, changed, present[category], corpus.alive)
-                ):
-                    fit = trainer.fit(lesson, fit)
-                fits[category], settings[category] = fit, setting
+            fit = self._fits.get(category)
+            is_comparable = category in present and self._settings[category] == setting
+            if not (
+                fit
+                and is_comparable
+                and fit.withstands(lesson, changed, present[category], corpus.alive)
+            ):
+                fit = trainer.fit(lesson, fit)
+            fits[category], settings[category] = fit, setting
         self._fits, self._settings = fits, settings
 
     def _present_scores(self, corpus: Corpus, changed: Ints) -> dict[int, Floats]:
@@ -115,24 +116,6 @@ class Learner:
             return {}
         matrix = WeightMatrix([fit.weights for fit in self._fits.values()], len(corpus.vocabulary))
         return dict(zip(self._fits, matrix.scores(corpus.select(changed)).T, strict=True))
-
-
-def _lessons(targets: Targets, contest: int) -> Iterator[tuple[int, Lesson]]:
-    corpus, documents = targets.corpus, targets.corpus.documents
-    categories = targets.heads.categories[targets.heads.members(contest)]
-    name_rows = np.flatnonzero(corpus.alive & np.isin(corpus.named, categories))
-    named = corpus.named[name_rows]
-    for head, target in targets.of_contest(contest):
-        category = targets.category(head).id
-        weights = target.lesson.astype(np.float32)[corpus.labelling]
-        weights[weights > 0] = _POSITIVE_WEIGHT
-        weights[name_rows] = np.where(named == category, _NAME_WEIGHT, -_RIVAL_NAME_WEIGHT)
-        presumable = (
-            documents & target.open[corpus.labelling]
-            if target.borrows
-            else np.zeros_like(documents)
-        )
-        yield category, Lesson(weights, presumable)
 
 
 def _reading(schema: Schema) -> object:

@@ -140,7 +140,9 @@ class Model:
         return dict(zip(*found, strict=True))
 
     def retuned(self, schema: Schema) -> "Model":
-        header = replace(self.header, tuning=tune(self.header.heads, self.held_out, schema))
+        header = replace(
+            self.header, tuning=tune(self.header.heads, self.held_out, self.weights, schema)
+        )
         held_out = self.held_out
         return Model(header, self.vocabulary, self.weights, lambda: held_out)
 

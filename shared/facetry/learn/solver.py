@@ -10,9 +10,8 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic, models, register_model
-from numpy.typing import NDArray
 
-from facetry.learn.arrays import Floats, Indices, Ints
+from facetry.learn.arrays import Floats, Folds, Indices, Ints
 from facetry.learn.vocabulary import Rows
 
 LANES = 8
@@ -33,7 +32,7 @@ class Solution(NamedTuple):
 
 def solve(
     rows: Rows,
-    folds: NDArray[np.uint8],
+    folds: Folds,
     pool: Ints,
     costs: Floats,
     duals: Floats,
@@ -48,7 +47,7 @@ def solve(
     that leaves each row out, or 0 for none. `weights` is (features, LANES) and must be all zero.
     The bias is `offset` plus the weight of a constant feature of value `bias_scale`.
     """
-    duals = np.where(duals * costs[:, None] > 0, duals, np.float32(0))
+    duals = duals.copy()
     scores = np.empty_like(duals)
     biases = np.full(LANES, offset, np.float32)
     _descend(*rows, folds, pool, costs, duals, weights, biases, scores, bias_scale**2, tolerance)
@@ -106,7 +105,7 @@ def _descend(
     starts: Ints,
     features: Indices,
     values: Floats,
-    folds: NDArray[np.uint8],
+    folds: Folds,
     pool: Ints,
     costs: Floats,
     duals: Floats,
@@ -131,6 +130,8 @@ def _descend(
     for member in range(len(pool)):
         supports = False
         for lane in range(LANES):
+            if duals[member, lane] * costs[member] <= 0 or 0 < lane == folds[pool[member]]:
+                duals[member, lane] = 0
             steps[lane] = duals[member, lane]
             supports |= steps[lane] != 0
         if supports:
@@ -163,7 +164,7 @@ def _descend(
             for lane in range(LANES):
                 dual = sign * duals[member, lane]
                 slope = sign * scores[member, lane] - 1 + ridge * dual
-                if (lane > 0 and lane == folds[row]) or (dual == 0 and slope > 0):
+                if 0 < lane == folds[row] or (dual == 0 and slope > 0):
                     slope = 0.0
                 steps[lane] = slope
                 violation = max(violation, abs(slope))

@@ -12,7 +12,7 @@ from facetry.learn.corpus import Corpus
 from facetry.learn.heads import Heads
 
 _EXCLUSIVE_DOCUMENTS, _EXCLUSIVE_SHARE = 10, 0.98
-_ENOUGH_NEGATIVES = 300
+_FEWEST_NEGATIVES, _ENOUGH_NEGATIVES = 20, 300
 
 
 class Target(NamedTuple):
@@ -60,7 +60,10 @@ class Targets:
             unpicked = taken | (horizons >= category.id)
             negatives = self.sizes[unpicked & (lesson == NO)].sum()
             has_rivals = self.sizes[taken & (lesson == NO)].any()
-            enough = min(_ENOUGH_NEGATIVES, self.sizes[is_open].sum() // 4)
+            # A head that saw far fewer negatives than its neighbours would outscore them.
+            unseen = self.sizes[is_open & (horizons > 0)].sum() // 2
+            fewest = min(_FEWEST_NEGATIVES, self.sizes[is_open].sum() // 4)
+            enough = min(_ENOUGH_NEGATIVES, max(unseen, fewest))
             borrows = bool(not has_rivals and negatives <= enough)
             representative = (lesson != UNKNOWN) & (unpicked | (not borrows)) & (negatives > 0)
             yield head, Target(truth, lesson, is_open, representative, borrows)

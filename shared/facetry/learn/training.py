@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetry.learn.arrays import Flags, Floats, Ints
+from facetry.learn.arrays import Flags, Floats, Folds, Ints
 from facetry.learn.corpus import Corpus
 from facetry.learn.evidence import FLOOR
 from facetry.learn.solver import LANES, TOLERANCE, Solution, solve
@@ -12,7 +12,7 @@ from facetry.learn.weights import Weights
 
 C = 0.5
 BIAS_SCALE = 0.0
-_SMALLEST_WEIGHT = 0.01
+_SMALLEST_WEIGHT = 0.02
 _MAX_WEIGHTS = 24_000_000
 """In a whole model."""
 _MAX_PRESUMED = 10_000
@@ -26,6 +26,7 @@ class Lesson(NamedTuple):
     weights: Floats
     """Positive for an example, negative for a counter-example, and 0 for neither."""
     presumable: Flags
+    folds: Folds
 
 
 class Fit(NamedTuple):
@@ -71,7 +72,7 @@ class Trainer:
         if previous is not None:
             stays = in_pool[previous.support]
             duals[np.searchsorted(pool, previous.support[stays])] = previous.duals[stays]
-        weights = lesson.weights[pool]
+        weights, self._folds = lesson.weights[pool], lesson.folds
         if len(presumed):
             solution = self._presume(pool, weights, duals)
         else:
@@ -91,7 +92,7 @@ class Trainer:
 
     def _solve(self, pool: Ints, weights: Floats, duals: Floats) -> Solution:
         self._weights.fill(0)
-        rows, folds = self._corpus.rows, self._corpus.folds
+        rows, folds = self._corpus.rows, self._folds
         return solve(rows, folds, pool, C * weights, duals, self._weights, FLOOR, BIAS_SCALE)
 
     def _presume(self, pool: Ints, weights: Floats, duals: Floats) -> Solution:
@@ -103,7 +104,7 @@ class Trainer:
         is_open, is_example = weights == 0, weights > 0
         balanced = min(weights[is_example].sum() / is_open.sum(), _PRESUMED_WEIGHT)
         solution = self._solve(pool, weights - np.float32(balanced) * is_open, duals)
-        spies = is_example & (self._corpus.folds[pool] > 0)
+        spies = is_example & (self._folds[pool] > 0)
         for _ in range(_PRESUMING_ROUNDS):
             scores = self._out_of_fold(pool, solution)
             low = np.quantile(scores[is_open], 0.25)
@@ -117,7 +118,7 @@ class Trainer:
         return solution
 
     def _out_of_fold(self, pool: Ints, solution: Solution) -> Floats:
-        return solution.scores[np.arange(len(pool)), self._corpus.folds[pool]]
+        return solution.scores[np.arange(len(pool)), self._folds[pool]]
 
     def _pruned(self, bias: float) -> Weights:
         sizes = np.abs(self._weights[:, 0])

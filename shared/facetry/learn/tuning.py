@@ -1,22 +1,25 @@
 """How sure the model must be before it suggests, set from the out-of-fold results."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from msgspec import Struct
 
 from facetry.domain.schema import Schema
 from facetry.learn.arrays import NO, UNKNOWN, YES, Floats, owners
-from facetry.learn.evidence import FLOOR
 from facetry.learn.heads import Heads
 from facetry.learn.held_out import HeldOut
 from facetry.learn.measures import f_measure
 from facetry.learn.thresholds import best_cutoff
+from facetry.learn.weights import Weights
 
 _LOWEST_F = 0.2
 _UNTESTED_F = 0.6
 """Assumed for a category that has no negatives to be wrong about."""
 _NAME_ONLY_F = 0.9
 _GATED_SHARE = 0.12
-_HIGHEST_GATE = -0.25
+_GATE_HEIGHT = 0.38
+"""A gate stands at most this far along the way from a blank text's score to a typical one."""
 _FEW_EXAMPLES = 0.2
 """Of the contest's median: such a category's scores are low whatever the text."""
 
@@ -42,7 +45,8 @@ def recall_weight_of(category: int, schema: Schema) -> float:
     return schema.categories[current].recall_weight or schema.facet_of(current).recall_weight
 
 
-def tune(heads: Heads, held_out: HeldOut, schema: Schema) -> Tuning:
+def tune(heads: Heads, held_out: HeldOut, learned: Mapping[int, Weights], schema: Schema) -> Tuning:
+    biases = np.array([learned[category].bias for category in heads.of_category])
     weights = np.array([recall_weight_of(c, schema) for c in heads.categories.tolist()])
     thresholds = np.array(
         [threshold_for(_expected_f(head, heads, held_out, w), w) for head, w in enumerate(weights)],
@@ -55,10 +59,12 @@ def tune(heads: Heads, held_out: HeldOut, schema: Schema) -> Tuning:
         reached = held_out.scores[entries][held_out.best[entries]]
         if len(reached):
             shares = _GATED_SHARE * 2 / (1 + np.maximum(weights[members], 1) ** 2)
-            gate = np.minimum(np.quantile(reached, shares), _HIGHEST_GATE)
+            blank = biases[members]
+            highest = blank + _GATE_HEIGHT * (np.median(reached) - blank)
+            gate = np.minimum(np.quantile(reached, shares), highest)
             examples = heads.examples[members]
             is_gated = examples >= _FEW_EXAMPLES * np.median(examples[examples > 0])
-            gates[members] = np.where(is_gated, gate, FLOOR)
+            gates[members] = np.where(is_gated, gate, -np.inf)
     return Tuning(thresholds, gates, _quality(heads, held_out, thresholds))
 
 

@@ -12,17 +12,20 @@ from facetry.text.terms import BLOCK_MASK, Block, Hashes, TermCounts
 
 BLOCK_LENGTHS = {
     Block.WORD: 1.0,
-    Block.PREFIX: 0.7,
-    Block.PAIR: 0.6,
+    Block.PREFIX: 0.8,
+    Block.PAIR: 0.7,
     Block.LEAD: 0.5,
-    Block.CHARACTER: 0.6,
+    Block.CHARACTER: 0.5,
     Block.CHARACTER_PAIR: 1.0,
+    Block.FRAGMENT: 1.3,
     Block.MARKUP: 0.5,
     Block.LAYER: 0.7,
 }
 MAX_FEATURES = 2_000_000
 """A full fit keeps the most widespread terms. Updates may add more."""
 
+_PADDING = 0.5
+"""Each block is longer by this much of a rare term, or "of the" would be all about "of"."""
 _LENGTHS = np.array([BLOCK_LENGTHS[block] for block in Block], np.float32)
 _DAMPED = (1 + np.log(np.arange(256).clip(1))).astype(np.float32)
 # A slot of the table holds the top of a term's hash, and in these bits its feature plus one.
@@ -80,7 +83,7 @@ class Vocabulary(Struct, frozen=True, dict=True):
 
     def rows(self, counted: TermCounts) -> Rows:
         found = self.find(counted.hashes)
-        return Rows(*_weigh(*counted, found, self.idf, self.rarest, _LENGTHS))
+        return Rows(*_weigh(*counted, found, self.idf, self.rarest, _LENGTHS, _PADDING))
 
     @cached_property
     def _table(self) -> Hashes:
@@ -130,6 +133,7 @@ def _weigh(
     idf: Floats,
     rarest: float,
     lengths: Floats,
+    padding: float,
 ) -> tuple[Ints, Indices, Floats]:
     row_starts = np.empty(len(starts), np.int64)
     features, values = np.empty(len(hashes) + 1, np.uint32), np.empty(len(hashes) + 1, np.float32)
@@ -139,7 +143,7 @@ def _weigh(
     for row in range(len(starts) - 1):
         first = end
         for block in range(len(scales)):
-            scales[block] = 0
+            scales[block] = padding * rarest**2
         for term in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             feature, count, kind = found[term], counts[term], hashes[term] & BLOCK_MASK
             damped = _DAMPED[count] if count < len(_DAMPED) else np.float32(1 + np.log(count))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cache
+from itertools import groupby
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -12,7 +13,16 @@ from numpy.typing import NDArray
 
 from facetry.domain.content import Content
 from facetry.domain.errors import BadInput
-from facetry.text.tokens import LETTER, UNSPACED, character_kinds, fold, fold_with_places, spans
+from facetry.text.tokens import (
+    GAP,
+    LETTER,
+    UNSPACED,
+    Span,
+    character_kinds,
+    fold,
+    fold_with_places,
+    spans,
+)
 
 
 class Block(IntEnum):
@@ -24,16 +34,25 @@ class Block(IntEnum):
     LEAD = 3
     CHARACTER = 4
     CHARACTER_PAIR = 5
-    MARKUP = 6
-    LAYER = 7
+    FRAGMENT = 6
+    MARKUP = 7
+    LAYER = 8
 
 
 BLOCK_MASK = np.uint64(15)
 PREFIX_LETTERS = 5
 LEAD_WORDS = 12
+FRAGMENT_LETTERS = 4
+SHORT_TEXT = 256
+"""In characters. A text this short has too few words to spare one to a typo or an inflection."""
+_RUNS = {
+    Block.PAIR: (2, " "),
+    Block.CHARACTER_PAIR: (2, ""),
+    Block.FRAGMENT: (FRAGMENT_LETTERS, ""),
+}
 _UNSPACED_SHARE = 0.25  # of the letters; one such character says as much as three Latin ones
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_WORD, _PREFIX, _PAIR, _LEAD, _CHARACTER, _CHARACTER_PAIR = map(np.uint64, range(6))
+_WORD, _PREFIX, _PAIR, _LEAD, _CHARACTER, _CHARACTER_PAIR, _FRAGMENT = map(np.uint64, range(7))
 _ZERO, _ONE = np.uint64(0), np.uint64(1)
 
 Hashes = NDArray[np.uint64]
@@ -99,19 +118,31 @@ def terms(content: Content, learn_from: Sequence[str] = ()) -> list[Term]:
     hashes = np.empty(_room(len(codes)), np.uint64)
     hashes = hashes[: _hash_text(codes, _alphabet(), hashes, np.empty_like(hashes))]
     blocks = hashes & BLOCK_MASK
-    if Block.CHARACTER in blocks:
-        units, joint = list(zip(*fold_with_places(text), strict=True)), ""
-    else:
-        units, joint = list(spans(text)), " "
     found = [Term(_hash_whole(block, term), block, term) for block, term in further]
-    for block in Block:
-        width = 2 if block in (Block.PAIR, Block.CHARACTER_PAIR) else 1
+    for block in map(Block, np.unique(blocks).tolist()):
+        units = _units(text, block)
+        width, joint = _RUNS.get(block, (1, ""))
         letters = PREFIX_LETTERS if block is Block.PREFIX else None
         for place, hashed in enumerate(hashes[blocks == block].tolist()):
             run = units[place : place + width]
-            shown = joint.join(unit[0] for unit in run)[:letters]
-            found.append(Term(hashed, block, shown, run[0][1], run[-1][2]))
+            shown = joint.join(unit.word for unit in run)[:letters]
+            found.append(Term(hashed, block, shown, run[0].start, run[-1].end))
     return found
+
+
+def _units(text: str, block: Block) -> list[Span]:
+    """What a block's terms are runs of."""
+    if block < Block.CHARACTER:
+        return spans(text)
+    characters = list(map(Span, *fold_with_places(text)))
+    if block is not Block.FRAGMENT:
+        return characters
+    units: list[Span] = []
+    for in_word, run in groupby(characters, lambda c: character_kinds()[ord(c.word)] != GAP):
+        if in_word:
+            word = list(run)
+            units += [Span(" ", word[0].start, units[-1].end if units else 0), *word]
+    return [*units, Span(" ", units[-1].end, units[-1].end)]
 
 
 def _strings(value: Any) -> Iterator[str]:
@@ -140,7 +171,7 @@ def _alphabet() -> NDArray[np.uint32]:
 
 @njit(cache=True, nogil=True)
 def _room(characters: int) -> int:
-    return 3 * characters + LEAD_WORDS + 2
+    return 4 * characters + LEAD_WORDS + 2
 
 
 @njit(cache=True, nogil=True)
@@ -193,7 +224,20 @@ def _hash_text(
         hashes[count + place] = _seal(prefixes[place], _PREFIX)
     for place in range(count - 1):
         hashes[2 * count + place] = _seal(hashes[place] * _ODD + hashes[place + 1], _PAIR)
-    return int(3 * count - 1 + leading)
+    count = 3 * count - 1 + leading
+    if len(codes) <= SHORT_TEXT:
+        # The last four characters slide through the state, with each run of gaps as one zero.
+        state, length, after_gap = _ZERO, _ONE, True
+        for place in range(len(codes) + 1):
+            entry = np.uint64(alphabet[codes[place]]) if place < len(codes) else _ZERO
+            is_gap = entry & np.uint64(LETTER | UNSPACED) == _ZERO
+            if not (is_gap and after_gap):
+                state = (state << np.uint64(64 // FRAGMENT_LETTERS)) + (_ZERO if is_gap else entry)
+                hashes[count] = _seal(state, _FRAGMENT)
+                length += _ONE
+                count += length >= np.uint64(FRAGMENT_LETTERS)
+            after_gap = is_gap
+    return int(count)
 
 
 @njit(cache=True, nogil=True)
