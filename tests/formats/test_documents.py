@@ -177,7 +177,7 @@ def test_a_web_page_gives_its_main_text(read, paragraphs):
 
 
 def test_xml_is_one_document_until_its_text_element_is_named(read):
-    xml = '<all><item id="1"><story>A <b>big</b> win</story><tags><t>x</t><t>y</t></tags></item></all>'
+    xml = '<a><item id="1"><story>A <b>big</b> win</story><tags><t>x</t><t>y</t></tags></item></a>'
     assert [(d.text, d.format) for d in read("a.xml", xml)] == [(xml, "xml")]
     (document,) = read("a.xml", xml, text_columns=("story",))
     assert (document.id, document.text, document.labels) == ("1", "A big win", {"tags": ["x", "y"]})
@@ -246,6 +246,24 @@ def test_marc_subjects_are_labels_and_never_text(read):
         (document,) = read(name, data)
         assert (document.id, document.title, document.text) == ("007", "Thé : a history", "Leaves.")
         assert document.labels == {"subject": ["Drinks", "http://e.org/cn"]}
+
+
+@pytest.mark.parametrize(
+    "prose",
+    ["Title, summary\nand more", "See\nthis\thttp://e.org/a", '{"Yes" he said}', "<b>a</b> &"],
+)
+def test_prose_that_looks_like_another_format_stays_prose(read, prose):
+    assert [d.text for d in read("a.txt", prose) + read("notes", prose)] == [prose] * 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_mail_and_pages_that_declare_no_encoding_keep_their_letters(read, encoding):
+    assert read("a.eml", "Subject: a\n\ncafé crème".encode(encoding))[0].text == "café crème"
+    assert read("a.html", "<p>café crème</p>".encode(encoding))[0].text == "café crème"
+
+
+def test_a_page_that_is_too_deep_to_read_is_not_taken_as_empty(read):
+    assert "too deeply" in read.error("a.html", "<div>" * 10_000 + "hello")
 
 
 def test_a_picture_is_not_taken_for_text(read):

@@ -5,15 +5,15 @@ import re
 import zipfile
 
 import pytest
-from fastapi.testclient import TestClient
 from python_calamine import CalamineWorkbook
 from typer.testing import CliRunner
 
 from facetry.domain.errors import BadInput
+from facetry.domain.people import ADMIN
 from facetry.formats.spreadsheets import Column, write_table
+from facetry.service.edits import undo
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
-from facetry_workers.api import build_api
 from facetry_workers.cli import build_app
 
 WORDS = {"sport": "match goal team coach", "food": "bread soup oven cheese"}
@@ -209,27 +209,22 @@ def test_labels_follow_a_vocabulary_through_an_edition_and_its_undoing(run):
     run("schema import - --facet topic", second)
     assert stored(run)["1"]["labels"] == {"topic": ["tennis"]}
     assert "dct:isReplacedBy <http://e.org/2>" in run("schema export").stdout
-    run("schema undo")
+    undo(Runtime(Settings.from_environment()), "default", ADMIN)
     assert stored(run)["1"]["labels"] == {"topic": ["rackets"]}
 
 
-def test_files_go_in_and_out_over_http(tmp_path):
-    api = build_api(Runtime(Settings(tmp_path, admin_token="secret")))
-    base = "http://testserver/api/collections/news"
-    assert TestClient(api, base).post("/import", content=LABELLED).status_code == 401
-    client = TestClient(api, base, headers={"Authorization": "Bearer secret"})
-    loaded = client.post("/vocabulary?facet=desk&name=v.txt", content="sport\nfood\n")
+def test_files_go_in_and_out_over_http(http):
+    assert http.post("/import", content=LABELLED, headers={"Authorization": ""}).status_code == 401
+    loaded = http.post("/vocabulary?facet=desk&name=v.txt", content="sport\nfood\n")
     assert loaded.json()["added"] == 2
-    assert (
-        client.post("/import?facet_column=desk=topic", content=LABELLED).json()["documents"] == 24
-    )
-    assert client.post("/import", files={"file": ("a.md", "# Tea")}).json()["documents"] == 1
-    refused = client.post("/import?name=a.csv", content="id,text\n1,a,b\n")
+    assert http.post("/import?facet_column=desk=topic", content=LABELLED).json()["documents"] == 24
+    assert http.post("/import", files={"file": ("a.md", "# Tea")}).json()["documents"] == 1
+    refused = http.post("/import?name=a.csv", content="id,text\n1,a,b\n")
     assert refused.is_client_error
     assert "a.csv:2" in refused.json()["detail"]
-    exported = list(csv.DictReader(io.StringIO(client.get("/export?format=csv").text[1:])))
+    exported = list(csv.DictReader(io.StringIO(http.get("/export?format=csv").text[1:])))
     assert (exported[0]["labels.desk"], exported[-1]["id"]) == ("sport", "a.md")
-    answered = client.post("/suggest/file?output=csv", content="ref,text\n007,soup\n")
+    answered = http.post("/suggest/file?output=csv", content="ref,text\n007,soup\n")
     assert answered.text.splitlines()[1].startswith("007,soup,")
-    assert '"food"' in client.get("/vocabulary?facet=desk").text
-    assert client.get("/vocabulary?facet=none").status_code == 404
+    assert '"food"' in http.get("/vocabulary?facet=desk").text
+    assert http.get("/vocabulary?facet=none").status_code == 404

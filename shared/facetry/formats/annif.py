@@ -26,8 +26,8 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     return line_records(source, options, document)
 
 
-def is_short_text_corpus(start: str) -> bool:
-    return any(is_uri_list(_fields(line)[2]) for line in start.strip().splitlines()[:5])
+def is_short_text_corpus(start: str, lines: int) -> bool:
+    return any(is_uri_list(_fields(line)[2]) for line in start.strip().splitlines()[:lines])
 
 
 def _fields(line: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import date, datetime, time
 from functools import lru_cache
 
+from facetry.domain.errors import BadInput
 from facetry.domain.paths import fold, join_path
 
 NO_CATEGORY = "(none)"
@@ -27,6 +28,10 @@ def cell_text(value: object) -> str:
         return value.strip()
     if value is None:
         return ""
+    if isinstance(value, list):
+        return "\n".join(map(cell_text, value))
+    if isinstance(value, dict):
+        raise BadInput("An object stands where a text, an id or a label is expected.")
     if isinstance(value, datetime | date | time):
         return value.isoformat().removesuffix("T00:00:00")
     return str(value).removesuffix(".0")

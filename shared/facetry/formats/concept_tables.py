@@ -80,6 +80,8 @@ class _Reader:
         if name := path[-1] if path else row.get("name"):
             names[""] = _name(name)
         uri = row.get("uri", "").strip("<>") or None
+        if uri and not re.fullmatch(r"[A-Za-z][\w+.-]*:\S+", uri):
+            raise BadInput(f"{uri[:80]!r} is not a URI. A plain key belongs in a `code` column.")
         if not names and not uri:
             raise BadInput("The row has neither a name nor a URI.")
         concept = Concept(

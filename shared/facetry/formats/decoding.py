@@ -19,26 +19,26 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _MISREAD_UTF8 = re.compile("Ã[\xa1-\xbf]|â€")
 
 
+def encoding_of(data: bytes, expected: Sequence[str] | None = USUAL) -> str:
+    found = chardet.detect(
+        data, max_bytes=_SAMPLE_BYTES, include_encodings=expected, no_match_encoding="utf-8"
+    )
+    # What follows an ASCII start is most likely UTF-8.
+    return (found["encoding"] or "ascii").replace("ascii", "utf-8")
+
+
 @contextmanager
 def open_text(
     source: Source, options: ReadOptions, expected: Sequence[str] | None = USUAL
 ) -> Iterator[io.TextIOWrapper]:
     """Every line ends in LF. A bad byte is kept, so that it spoils one record and not the file."""
-    encoding = (
-        options.encoding
-        or chardet.detect(
-            source.head(_SAMPLE_BYTES),
-            max_bytes=_SAMPLE_BYTES,
-            include_encodings=expected,
-            no_match_encoding="utf-8",
-        )["encoding"]
-    )
-    source.facts["encoding"] = "utf-8" if encoding in (None, "ascii") else str(encoding).lower()
-    if source.facts["encoding"] == "windows-1252" and not options.encoding:
+    encoding = (options.encoding or encoding_of(source.head(_SAMPLE_BYTES), expected)).lower()
+    source.facts["encoding"] = encoding
+    if encoding == "windows-1252" and not options.encoding and expected:
         source.note("Read as Windows-1252. If letters look wrong, name the right --encoding.")
     with source.open() as file:
         try:
-            text = io.TextIOWrapper(file, source.facts["encoding"], "surrogateescape")
+            text = io.TextIOWrapper(file, encoding, "surrogateescape")
         except LookupError:
             raise BadInput(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
         try:

@@ -8,6 +8,7 @@ from typing import Any
 
 from facetry.domain.errors import BadInput, TooLarge
 from facetry.domain.limits import MAX_BODY_BYTES
+from facetry.formats.decoding import encoding_of
 from facetry.formats.markup import parse_html, visible_text
 from facetry.formats.options import ReadOptions
 from facetry.formats.records import Record, record
@@ -71,9 +72,12 @@ def _body(message: EmailMessage, kind: str, options: ReadOptions) -> str:
     if part is None:
         return ""
     data = part.get_payload(decode=True)
-    charset = options.encoding or part.get_content_charset() or "utf-8"
+    if not isinstance(data, bytes):
+        return ""
+    declared = part.get_content_charset("us-ascii")
+    charset = options.encoding or (encoding_of(data) if declared == "us-ascii" else declared)
     try:
-        text = data.decode(charset, "replace") if isinstance(data, bytes) else ""
+        text = data.decode(charset, "replace")
     except LookupError:
         raise BadInput(f"Its character set {charset!r} is unknown. Name an --encoding.") from None
     return visible_text(parse_html(text)) if kind == "html" else text.replace("\r\n", "\n").strip()

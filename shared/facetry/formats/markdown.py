@@ -13,7 +13,7 @@ from facetry.formats.sources import Source
 
 _FRONT_MATTER = re.compile(r"\s*--- *\n(\w[\w-]*:.*?\n)--- *\n", re.DOTALL)
 _TITLE = re.compile(r"^title:(.*)", re.MULTILINE | re.IGNORECASE)
-_MARKDOWN = MarkdownIt().enable("table")
+_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:

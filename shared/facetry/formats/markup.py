@@ -2,6 +2,8 @@
 
 from lxml import etree, html
 
+from facetry.domain.errors import TooLarge
+
 _UNSEEN = ("head", "script", "style", "template", "noscript", "svg")
 _BLOCKS = (
     *("p", "div", "br", "li", "tr", "td", "th", "dt", "dd", "pre", "blockquote", "section"),
@@ -12,9 +14,12 @@ _BLOCKS = (
 def parse_html(text: str) -> html.HtmlElement:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     try:
-        return html.document_fromstring(text.encode(errors="replace"), parser)
+        page = html.document_fromstring(text.encode(errors="replace"), parser)
     except etree.ParserError:  # nothing but white space and comments
         return html.Element("html")
+    if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
+        raise TooLarge("The HTML is nested too deeply to be read. Flatten it.")
+    return page
 
 
 def visible_text(page: html.HtmlElement) -> str:

@@ -28,16 +28,16 @@ class Format(NamedTuple):
 
 ARCHIVE = "zip"
 FORMATS = {
-    "jsonl": Format("jsonl", ".jsonl .ndjson .json", r'\s*(\{\s*["}]|\[\s*[{\]])'),
+    "jsonl": Format("jsonl", ".jsonl .ndjson .json", r'\s*+((\[\s*)?\{\s*"[^"]*"\s*:|\[\s*\]\s*$)'),
     "csv": Format("delimited", ".csv .tsv .tab"),
     "sheet": Format("sheets", ".xlsx .xlsm .xlsb .xls .ods"),
-    "fasttext": Format("lines", ".ft", r"\s*(.*\s)?__label__\S"),
+    "fasttext": Format("lines", ".ft", r"\s*+(.*\s)?__label__\S"),
     "lines": Format("lines"),
     "annif": Format("annif"),
     "text": Format("plain", ".txt .text"),
     "markdown": Format("markdown", ".md .markdown"),
     "html": Format("webpages", ".html .htm .xhtml", r"(?i)\s*<(!doctype html|html)"),
-    "xml": Format("xml", ".xml .tei", r"\s*<[?!\w][^@>]*>"),
+    "xml": Format("xml", ".xml .tei", r"\s*<\?xml"),
     "marc": Format("marc", ".mrc .marc .marcxml", r"\d{5}[a-z]{2}.{13}45[0 ]0"),
     "pdf": Format("pdf", ".pdf"),
     "docx": Format("docx", ".docx .docm"),
@@ -107,8 +107,10 @@ def _text_format(source: Source, options: ReadOptions) -> str:
     if by_suffix not in (None, "csv", "text") or source.subjects:
         return by_suffix or "text"
     start = read_start(source, options, 2**13)
+    may_be_prose = bool(source.id) and by_suffix != "csv"
     is_described = options.names_columns or options.delimiter or options.header_row is not None
-    if not is_described and is_short_text_corpus(start) and not _has_header(start, options, 1):
+    is_annif = not is_described and is_short_text_corpus(start, 1 if may_be_prose else 5)
+    if is_annif and not _has_header(start, options, may_be_prose=False):
         return "annif"
     if by_suffix == "csv":
         return by_suffix
@@ -118,18 +120,18 @@ def _text_format(source: Source, options: ReadOptions) -> str:
             return name
     if len(_UNREADABLE.findall(start)) > max(2, len(start) // 100):
         raise BadInput(f"It is not text, nor in any of these formats: {', '.join(FORMATS)}.")
-    # Spreadsheets save tables as `.txt` too, and prose has no row of two known headers.
-    is_nameless = not source.id
-    if (is_described and not source.folders) or _has_header(
-        start, options, 1 if is_nameless else 2
-    ):
+    if (is_described and not source.folders) or _has_header(start, options, may_be_prose):
         return "csv"
-    if is_nameless and start.strip():
+    if may_be_prose:
+        return "text"
+    if start.strip() and not start.lstrip().startswith("{"):
         raise BadInput("Its format is not plain to see. Name it: --format text, lines, jsonl, csv…")
-    return "jsonl" if is_nameless else "text"
+    return "jsonl"
 
 
-def _has_header(start: str, options: ReadOptions, enough: int) -> bool:
+def _has_header(start: str, options: ReadOptions, may_be_prose: bool) -> bool:
+    """Spreadsheets save tables as `.txt` too, but prose has no tab between two known headers."""
     judge = header_judge(options)
-    rows = (re.split(r"[,;\t|]", line.replace('"', "")) for line in start.splitlines()[:10])
+    enough, delimiter = (2, "\t") if may_be_prose else (1, r"[,;\t|]")
+    rows = (re.split(delimiter, line.replace('"', "")) for line in start.splitlines()[:10])
     return any(judge(cells) >= enough and max(map(len, cells)) < 50 for cells in rows)

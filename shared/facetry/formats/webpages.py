@@ -1,11 +1,12 @@
 """Web pages: the main text, without menus, footers and comments."""
 
+import re
 import warnings
 from collections.abc import Iterator
 
 from lxml import etree
 
-from facetry.formats.decoding import read_text
+from facetry.formats.decoding import USUAL, read_text
 from facetry.formats.markup import parse_html, visible_text
 from facetry.formats.options import ReadOptions
 from facetry.formats.records import Record, whole_file
@@ -19,7 +20,8 @@ _SHORT_PAGE = 500
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Record]:
-    page = parse_html(read_text(source, options, expected=None))  # a page may declare any
+    declares_encoding = re.search(rb"(?i)(charset|encoding)\s*=", source.head(4096))
+    page = parse_html(read_text(source, options, None if declares_encoding else USUAL))
     title = " ".join(page.findtext(".//title", "").split())
     etree.strip_elements(page, "nav", "footer", with_tail=False)
     text = visible_text(page)

@@ -39,7 +39,7 @@ _MEDIA_TYPES = {
     "nt": "application/n-triples",
     "jsonld": "application/ld+json",
 }
-_BINARY = {"schema": {"type": "string", "format": "binary"}}
+_BINARY: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
 _FORM = {
     "schema": {"type": "object", "properties": {"file": _BINARY["schema"]}, "required": ["file"]}
 }
