@@ -147,6 +147,14 @@ def test_large_data_is_searched_on_a_sample_and_trained_whole():
     assert len(trained.model.coefficients) > 40
 
 
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_values_that_overflow_the_kernel_are_refused():
+    with pytest.raises(BadInput, match="Scale the data"):
+        libsvm.grid_search(
+            dataset([0, 1], [[1e20], [3e20]]), Search(settings=Settings(kernel="linear"))
+        )
+
+
 def test_exponents_are_read_as_grid_py_reads_them():
     assert parse_exponents("3,-1,-2", "log2g") == (-1, 1, 3)
     assert parse_exponents("null", "log2g") is None

@@ -152,7 +152,7 @@ def test_libsvms_cost_option_is_not_taken_for_a_collection():
 
 def test_a_categorical_column_becomes_a_feature_for_each_training_value():
     Path("a.csv").write_text("size;colour;kind\n1.5;red;cat\n0;blue;dog\n")
-    Path("b.csv").write_text("kind,colour,size\ndog,green,2\n")
+    Path("b.csv").write_text("KIND,colour,size\nDog,green,2\n")
     features = json.loads(ours("convert a.csv b.csv --label kind --json"))["features"]
     assert features == {"1": "size", "2": "colour=blue", "3": "colour=red"}
     assert Path("a.csv.libsvm").read_text() == "0 1:1.5 3:1\n1 2:1\n"

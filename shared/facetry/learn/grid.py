@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from facetry.domain.errors import BadInput
 from facetry.learn.kernels import Floats, Gram, Kernel
 from facetry.learn.smo import solve_path
 
@@ -78,7 +79,10 @@ def search_grid(
     costs = [2.0**exponent for exponent in grid.log2_costs]
 
     def gram_at(exponent: float) -> Gram:
-        return replace(kernel, gamma=2.0**exponent).apply(base)
+        gram = replace(kernel, gamma=2.0**exponent).apply(base)
+        if not np.isfinite(gram.max()):
+            raise BadInput("The values are too large for this kernel. Scale the data first.")
+        return gram
 
     def judge(task: tuple[Gram, Mask]) -> list[float]:
         gram, held_out = task

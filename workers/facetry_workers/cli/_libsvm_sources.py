@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facetry.domain.errors import BadInput
+from facetry.domain.paths import fold
 from facetry_workers.cli._classic import Output, opened, write_file
 from facetry_workers.cli._common import AsJson, Collection, open_runtime, say
 from facetry_workers.cli._libsvm_output import outputs, report
@@ -78,7 +79,8 @@ def _read_table(path: Path, label: str) -> "Table":
     from facetry.formats.delimited import open_table
 
     with opened(path) as source:
-        table, rows = open_table(source, ReadOptions(), lambda cells: label in cells), []
+        table = open_table(source, ReadOptions(), lambda cells: fold(label) in map(fold, cells))
+        rows = []
         for line, cells in table.rows:
             if isinstance(cells, BadInput):
                 raise BadInput(f"line {line}: {cells}")

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from facetry.classic.libsvm.data import Dataset, is_number
 from facetry.domain.errors import BadInput
+from facetry.domain.paths import fold
 
 _HAS_NUMBER_SHAPE = re.compile(r"\W*\d[\d\W]*").fullmatch
 
@@ -20,12 +21,13 @@ class Table(NamedTuple):
     """Each row's line, and its cells."""
 
     def column(self, name: str) -> list[str]:
-        if self.header.count(name) != 1:
+        """Headers and values match whatever their letter case and Unicode form."""
+        places = [n for n, title in enumerate(self.header) if fold(title) == fold(name)]
+        if len(places) != 1:
             raise BadInput(
                 f"{self.source} needs one column {name!r}, and has {', '.join(self.header)}."
             )
-        place = self.header.index(name)
-        return [cells[place] for _, cells in self.rows]
+        return [fold(cells[places[0]]) for _, cells in self.rows]
 
     def numbers(self, name: str) -> list[float]:
         cells = self.column(name)
@@ -44,14 +46,14 @@ class Coding:
     def __init__(self, table: Table, label: str, categorical: Collection[str] = ()) -> None:
         if not table.rows:
             raise BadInput(f"{table.source} has no rows.")
-        self._label = label
+        self._label, categorical = fold(label), [*map(fold, categorical)]
         self._values: dict[str, dict[str, int] | None] = {}
-        for name in dict.fromkeys([label, *table.header, *categorical]):
+        for name in dict.fromkeys([self._label, *map(fold, table.header), *categorical]):
             cells = table.column(name)
             is_numeric = any(is_number(cell) or _HAS_NUMBER_SHAPE(cell) for cell in cells)
             values = {value: place for place, value in enumerate(sorted(set(cells) - {""}))}
             self._values[name] = None if is_numeric and name not in categorical else values
-        self.labels = self._values.pop(label)
+        self.labels = self._values.pop(self._label)
         """The number of each label, or None where labels are numbers already."""
 
     @property
