@@ -150,6 +150,8 @@ def test_packed_files_are_bounded_in_unpacked_size(read, zipped, monkeypatch):
     for name, content in packed.items():
         (record,) = read.records(name, content)
         assert isinstance(record.error, TooLarge), name
+    small = {f"{n}.txt.gz": gzip.compress(b"a" * 2**16) for n in range(8)}
+    assert all(isinstance(r.error, TooLarge) for r in read.records("a.zip", zipped(small)))
     assert "within an archive" in read.error("a.zip", zipped({"b.zip": zipped({"a.txt": "a"})}))
 
 

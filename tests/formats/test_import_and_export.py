@@ -191,6 +191,15 @@ def test_no_exported_cell_can_run_as_a_formula(run, tmp_path):
     assert [row["text"].strip() for row in rows_of(tmp_path / "out.xlsx")] == FORMULAS
 
 
+def test_suggesting_for_documents_gives_a_table_of_them(run, tmp_path):
+    run(
+        "suggest - --text b -o out.csv", '{"id": 1, "text": "a", "desk": "x", "labels": {"t": "y"}}'
+    )
+    rows = rows_of(tmp_path / "out.csv")
+    assert rows[0] == {"id": "1", "text": "a", "metadata.desk": "x"}
+    assert rows[1]["text"] == "b"
+
+
 def test_a_failed_run_leaves_the_earlier_output(run, tmp_path):
     (tmp_path / "out.csv").write_text("earlier")
     with pytest.raises(BadInput):

@@ -79,7 +79,7 @@ def _document_row(stored: Mapping[str, Any]) -> Cells:
     extras = {key: stored[key] for key in EXTRA_KEYS if key in stored}
     if "partial" in stored:
         extras[EXPORTED] = {facet: stored["labels"][facet] for facet in stored["partial"]}
-    for key, value in stored.get("metadata", {}).items():
+    for key, value in (stored.get("metadata") or {}).items():
         # A cell gives back only trimmed text; every other value keeps its type in the extras.
         if _is_trimmed(key) and _is_trimmed(value) and len(key) < 100 and "(" not in key:
             cells[Column(f"metadata.{key}", 6)] = value
@@ -100,11 +100,7 @@ def _result_row(record: Record, result: Result) -> Cells:
         header, own = record.row
         cells = {c: value for c, value in zip(_own_columns(tuple(header)), own, strict=True) if c}
     elif document := record.document:
-        cells = {Column("id"): document.id, Column("text", 2): document.text}
-        if document.title:
-            cells[Column("title", 1)] = document.title
-        if document.format != "text":
-            cells[Column(EXTRAS, 7)] = f'{{"format":"{document.format}"}}'
+        cells = dict(_document_row({"labels": {}} | msgspec.to_builtins(document)))
     cells |= _answer_cells(result.suggestions, result.abstained)
     for facet in _facets(result.candidates or [], {}):
         ranked = (c for c in result.candidates or () if c.facet == facet)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from facetry.domain.errors import BadInput, NotFound, TooLarge
@@ -44,6 +44,8 @@ class Source:
     """The subfolders that it lies in, within the folder or archive that was named."""
     subjects: "Source | None" = None
     """The file beside a text that lists its subjects, in Annif's full-text corpora."""
+    unpacked_limit: int | None = None
+    """Set on opening. The files in an archive share its limit, so that nesting gains nothing."""
     uri_names: dict[str, str] = field(default_factory=dict)
     """The names that the file gives beside the URIs in its labels."""
     facts: dict[str, str] = field(default_factory=dict)
@@ -58,11 +60,14 @@ class Source:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with self.opener() as file:
-            size = file.seek(0, os.SEEK_END)
+            if self.unpacked_limit is None:
+                size = file.seek(0, os.SEEK_END)
+                self.unpacked_limit = max(FREELY_UNPACKED_BYTES, MAX_PACKING_RATIO * size)
             file.seek(0)
             is_gzipped = file.read(2) == b"\x1f\x8b"
             file.seek(0)
-            yield io.BufferedReader(_Gunzipped(file, size), 2**18) if is_gzipped else file
+            limit = self.unpacked_limit
+            yield io.BufferedReader(_Gunzipped(file, limit), 2**18) if is_gzipped else file
 
     def head(self, size: int) -> bytes:
         with self.open() as file:
@@ -82,21 +87,29 @@ class Source:
 
 
 class _Gunzipped(gzip.GzipFile):
-    def __init__(self, file: IO[bytes], packed_size: int) -> None:
+    def __init__(self, file: IO[bytes], limit: int) -> None:
         super().__init__(fileobj=file, mode="rb")
-        self._packed_size = packed_size
+        self._limit = limit
+        # The trailer's size may be garbage, in a file that was cut off. Where it is past the limit,
+        # unpacking at once finds the true fault without parsing all that comes before it.
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 4))
+        is_suspect = int.from_bytes(file.read(4), "little") > limit
+        file.seek(0)
+        while is_suspect and self.read(2**20):
+            pass
+        self.rewind()
 
     def read(self, size: int | None = -1) -> bytes:
         data = super().read(-1 if size is None else size)
-        _check_unpacked(self.tell(), self._packed_size)
+        _check_unpacked(self.tell(), self._limit)
         return data
 
 
-def _check_unpacked(size: int, packed_size: int) -> None:
-    if size > max(FREELY_UNPACKED_BYTES, MAX_PACKING_RATIO * packed_size):
+def _check_unpacked(size: int, limit: int) -> None:
+    if size > limit:
         raise TooLarge(
-            f"It unpacks to over {FREELY_UNPACKED_BYTES // 2**20} MB and over "
-            f"{MAX_PACKING_RATIO} times its size, which is the limit. Unpack it yourself."
+            f"It unpacks past the limit, which is {FREELY_UNPACKED_BYTES // 2**20} MB or "
+            f"{MAX_PACKING_RATIO} times the packed size. Unpack it yourself, or split it."
         )
 
 
@@ -125,7 +138,7 @@ def open_zip(source: Source) -> Iterator[ZipFile]:
         if any(member.flag_bits & 1 for member in members):
             raise BadInput("It is encrypted. Save it again without a password.")
         # zipfile never reads a member past the size that it declares.
-        _check_unpacked(sum(member.file_size for member in members), file.seek(0, os.SEEK_END))
+        _check_unpacked(sum(member.file_size for member in members), source.unpacked_limit or 0)
         yield archive
 
 
@@ -160,12 +173,10 @@ def streamed_source(name: str, stream: IO[bytes], id: str = "") -> Iterator[Sour
 
 def archived_sources(source: Source) -> Iterator[Source]:
     with open_zip(source) as archive:
-        files: dict[str, Any] = {
-            member.filename.replace("\\", "/"): partial(_open_member, archive, member.filename)
-            for member in archive.infolist()
-            if not member.is_dir()
-        }
+        listed = {m.filename.replace("\\", "/"): m for m in archive.infolist() if not m.is_dir()}
+        files: dict[str, Opener] = {path: partial(archive.open, m) for path, m in listed.items()}
         members = list(_members(source.name, source.id, files))
+        share = (source.unpacked_limit or 0) / max(1, sum(m.file_size for m in listed.values()))
         # Zipping a folder puts the folder itself at the top, where it is no category.
         is_wrapped = len({member.folders[:1] for member in members}) == 1
         is_wrapped = is_wrapped and (
@@ -174,15 +185,13 @@ def archived_sources(source: Source) -> Iterator[Source]:
         )
         for member in members:
             member.folders = source.folders + member.folders[is_wrapped:]
+            size = listed[member.name.removeprefix(f"{source.name}/")].file_size
+            member.unpacked_limit = int(share * size)
             yield member
 
 
 def _open_path(path: Path) -> IO[bytes]:
     return path.open("rb")
-
-
-def _open_member(archive: ZipFile, name: str) -> IO[bytes]:
-    return archive.open(name)
 
 
 def _files_below(folder: Path) -> dict[str, Opener]:
