@@ -93,6 +93,7 @@ class Corpus:
         self.alive: Flags = np.zeros(0, bool)
         self.folds = np.zeros(0, np.uint8)
         self._row_of: dict[int, int] = {}
+        self._prints: dict[int, int] = {}
         self._name_rows: dict[tuple[int, str], int] = {}
         self._dealt: Counter[int] = Counter()
         counted = self._add(schema, examples)
@@ -118,7 +119,10 @@ class Corpus:
         rewritten = []
         for example in {example.key: example for example in changed}.values():
             row = self._row_of.get(example.key)
-            if example.content is not None:
+            is_known = (
+                row is not None and example.content and self._prints[row] == _print(example.content)
+            )
+            if example.content is not None and not is_known:
                 self._drop(row)
                 rewritten.append(example)
             elif row is not None:
@@ -163,7 +167,8 @@ class Corpus:
             for example in examples:
                 if example.content is not None:
                     number = self.labellings.number(example.decisions, schema)
-                    self._row_of[example.key] = len(self) + len(added)
+                    row = self._row_of[example.key] = len(self) + len(added)
+                    self._prints[row] = _print(example.content)
                     added.append((example.key, number, 0, self._next_fold(number)))
                     yield example.content
             names = dict.fromkeys(_name_texts(schema))
@@ -189,6 +194,12 @@ class Corpus:
         rarest = min(filed, key=self._dealt.__getitem__)
         self._dealt.update(filed)
         return 1 + (self._dealt[rarest] + rarest) % FOLDS
+
+
+def _print(content: Content) -> int:
+    """Tells a text that is only sent again from one that has changed."""
+    others = repr((content.layers, content.metadata))
+    return hash((content.text, content.title, content.format, others, content.vector))
 
 
 def _name_texts(schema: Schema) -> Iterator[tuple[int, str]]:

@@ -8,11 +8,11 @@ from facetry.learn.arrays import Flags, Floats, Folds, Ints
 from facetry.learn.corpus import Corpus
 from facetry.learn.evidence import FLOOR
 from facetry.learn.solver import LANES, TOLERANCE, Solution, solve
-from facetry.learn.weights import Weights
+from facetry.learn.weights import Weights, rounded
 
 C = 0.5
 BIAS_SCALE = 0.0
-_SMALLEST_WEIGHT = 0.02
+_SMALLEST_WEIGHT = 0.03
 _MAX_WEIGHTS = 24_000_000
 """In a whole model."""
 _MAX_PRESUMED = 10_000
@@ -126,4 +126,4 @@ class Trainer:
         if len(kept) > self._most_weights:
             largest = np.argpartition(sizes[kept], -self._most_weights)[-self._most_weights :]
             kept = np.sort(kept[largest])
-        return Weights(kept.astype(np.uint32), self._weights[kept, 0].astype(np.float16), bias)
+        return Weights(kept.astype(np.uint32), rounded(self._weights[kept, 0]), bias)

@@ -83,7 +83,11 @@ class Vocabulary(Struct, frozen=True, dict=True):
 
     def rows(self, counted: TermCounts) -> Rows:
         found = self.find(counted.hashes)
-        return Rows(*_weigh(*counted, found, self.idf, self.rarest, _LENGTHS, _PADDING))
+        return Rows(*_weigh(*counted, found, self._idf_from_unknown))
+
+    @cached_property
+    def _idf_from_unknown(self) -> Floats:
+        return np.append(np.float32(self.rarest), self.idf)
 
     @cached_property
     def _table(self) -> Hashes:
@@ -131,28 +135,25 @@ def _weigh(
     counts: Indices,
     found: Ints,
     idf: Floats,
-    rarest: float,
-    lengths: Floats,
-    padding: float,
 ) -> tuple[Ints, Indices, Floats]:
     row_starts = np.empty(len(starts), np.int64)
     features, values = np.empty(len(hashes) + 1, np.uint32), np.empty(len(hashes) + 1, np.float32)
-    blocks, scales = np.empty(len(hashes) + 1, np.uint8), np.empty(len(lengths), np.float32)
+    blocks, scales = np.empty(len(hashes) + 1, np.uint8), np.empty(len(_LENGTHS), np.float32)
     end = np.uint64(0)
     row_starts[0] = 0
     for row in range(len(starts) - 1):
         first = end
         for block in range(len(scales)):
-            scales[block] = padding * rarest**2
+            scales[block] = _PADDING * idf[0] ** 2
         for term in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             feature, count, kind = found[term], counts[term], hashes[term] & BLOCK_MASK
             damped = _DAMPED[count] if count < len(_DAMPED) else np.float32(1 + np.log(count))
-            value = damped * (idf[np.uint64(feature)] if feature >= 0 else np.float32(rarest))
+            value = damped * idf[np.uint64(feature + 1)]
             scales[kind] += value * value
             features[end], values[end], blocks[end] = feature, value, kind
             end += np.uint64(feature >= 0)
         for block in range(len(scales)):
-            scales[block] = lengths[block] / np.sqrt(scales[block])
+            scales[block] = _LENGTHS[block] / np.sqrt(scales[block])
         for place in range(first, end):
             values[place] *= scales[blocks[place]]
         row_starts[row + 1] = end

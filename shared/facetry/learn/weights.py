@@ -12,7 +12,12 @@ from facetry.learn.vocabulary import Rows
 
 _DENSE_SHARE = 1 / 8
 """A feature that so many heads use gets a dense row, which vector instructions add faster."""
-_ENTRY = np.dtype([("head", np.uint32), ("weight", np.float32)])
+_STEP, _LARGEST = np.float32(1 / 256), 64
+"""Weights are multiples of this step, so that scoring can hold them as 16-bit integers."""
+_BUNDLE = 4
+"""Weights are added four at a time: a loop of unpredictable length costs more than the padding."""
+
+Shorts = NDArray[np.int16]
 
 
 class Weights(Struct, frozen=True):
@@ -23,6 +28,10 @@ class Weights(Struct, frozen=True):
     bias: float
 
 
+def rounded(values: Floats) -> NDArray[np.float16]:
+    return (np.rint(values.clip(-_LARGEST, _LARGEST) / _STEP) * _STEP).astype(np.float16)
+
+
 class WeightMatrix:
     """The weights of all heads, ordered by feature."""
 
@@ -30,69 +39,109 @@ class WeightMatrix:
         used = np.concatenate([column.features for column in columns])
         values = np.concatenate([column.values for column in columns], dtype=np.float32)
         users = np.bincount(used, minlength=features)
-        is_dense = users > max(_DENSE_SHARE * len(columns), 2)
+        is_dense = users > max(_DENSE_SHARE * len(columns), _BUNDLE)
+        bundles = np.where(is_dense, 0, -(-users // _BUNDLE))
+        starts = starts_of(bundles)
         self._biases = np.array([column.bias for column in columns], np.float32)
-        self._dense = np.zeros((is_dense.sum(), -(-len(columns) // 16) * 16), np.float32)
-        starts = starts_of(np.where(is_dense, 0, users))
-        self._entries = np.empty(starts[-1], _ENTRY)
-        # A feature's place: its first entry and their number, or its dense row and -1.
+        self._dense = np.zeros((is_dense.sum(), -(-len(columns) // 32) * 32), np.int16)
+        # A bundle is four heads, then their weights. Its padding adds nothing to a spare head.
+        self._bundles = np.zeros(
+            (starts[-1], 2 * _BUNDLE), np.int16 if len(columns) < 2**15 - _BUNDLE else np.int32
+        )
+        self._bundles[:, :_BUNDLE] = len(columns) + np.arange(_BUNDLE)
+        # A feature's place: its first bundle and their number, or its dense row and -1.
         self._places = np.empty((features, 2), np.int32)
         self._places[:, 0] = np.where(is_dense, np.cumsum(is_dense) - 1, starts[:-1])
-        self._places[:, 1] = np.where(is_dense, -1, 0)
+        self._places[:, 1] = np.where(is_dense, -1, bundles)
         column_starts = starts_of([len(column.features) for column in columns])
-        _transpose(column_starts, used, values, self._places, self._dense, self._entries)
+        filled = np.zeros(features, np.uint32)
+        _transpose(
+            column_starts, used, values / _STEP, filled, self._places, self._dense, self._bundles
+        )
 
     def scores(self, rows: Rows) -> Floats:
         """(rows, heads). NaN for a row in which no feature has any weight."""
-        return _multiply(*rows, self._places, self._dense, self._entries, self._biases)
+        return _multiply(*rows, self._places, self._dense, self._bundles, self._biases)
 
 
 @njit(cache=True, nogil=True)
 def _transpose(
     starts: Ints,
     features: Indices,
-    values: Floats,
+    steps: Floats,
+    filled: Indices,
     places: NDArray[np.int32],
-    dense: Floats,
-    entries: NDArray[np.void],
+    dense: Shorts,
+    bundles: Shorts,
 ) -> None:
     for head in range(len(starts) - 1):
         for at in range(starts[head], starts[head + 1]):
-            first, count = places[features[at], 0], places[features[at], 1]
-            if count < 0:
-                dense[first, head] = values[at]
+            feature = features[at]
+            if places[feature, 1] < 0:
+                dense[places[feature, 0], head] = steps[at]
             else:
-                entries[first + count]["head"] = head
-                entries[first + count]["weight"] = values[at]
-                places[features[at], 1] += 1
+                bundle, slot = divmod(np.int64(filled[feature]), _BUNDLE)
+                bundles[places[feature, 0] + bundle, slot] = head
+                bundles[places[feature, 0] + bundle, _BUNDLE + slot] = steps[at]
+                filled[feature] += 1
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
 def _multiply(
     starts: Ints,
     features: Indices,
     values: Floats,
     places: NDArray[np.int32],
-    dense: Floats,
-    entries: NDArray[np.void],
+    dense: Shorts,
+    bundles: Shorts,
     biases: Floats,
 ) -> Floats:
+    longest, one = 0, np.uint64(1)
+    for row in range(len(starts) - 1):
+        longest = max(longest, starts[row + 1] - starts[row])
     scores = np.empty((len(starts) - 1, len(biases)), np.float32)
-    totals = np.empty(dense.shape[1], np.float32)
+    totals = np.empty(dense.shape[1] + _BUNDLE, np.float32)
+    # A row's features are first sorted into dense and sparse ones, without a branch.
+    rows, factors = np.empty(longest + _BUNDLE, np.uint32), np.empty(longest + _BUNDLE, np.float32)
+    firsts, counts = np.empty(longest + 1, np.uint32), np.empty(longest + 1, np.uint32)
+    amounts = np.empty(longest + 1, np.float32)
     for row in range(len(scores)):
         for head in range(len(totals)):
             totals[head] = 0
-        known = False
+        wide = narrow = np.uint64(0)
         for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            feature, value = features[at], values[at]
-            first, count = np.uint64(places[feature, 0]), places[feature, 1]
-            known |= count != 0
-            if count < 0:
-                for head in range(len(totals)):
-                    totals[head] += value * dense[first, head]
-            else:
-                for entry in range(first, first + np.uint64(count)):
-                    totals[entries[entry]["head"]] += value * entries[entry]["weight"]
+            first, count = places[features[at], 0], places[features[at], 1]
+            rows[wide], factors[wide] = first, values[at]
+            firsts[narrow], counts[narrow], amounts[narrow] = first, count, values[at]
+            wide += np.uint64(count < 0)
+            narrow += np.uint64(count > 0)
+        is_known = wide + narrow > 0
+
+        for spare in range(np.int64(wide), np.int64(wide) + _BUNDLE):
+            rows[spare], factors[spare] = 0, 0
+        for group in range(0, np.int64(wide), _BUNDLE):
+            a, b, c, d = rows[group], rows[group + 1], rows[group + 2], rows[group + 3]
+            p, q, r, s = factors[group], factors[group + 1], factors[group + 2], factors[group + 3]
+            for head in range(dense.shape[1]):
+                totals[head] += (p * dense[a, head] + q * dense[b, head]) + (
+                    r * dense[c, head] + s * dense[d, head]
+                )
+
+        while narrow:
+            unfinished = np.uint64(0)
+            for at in range(narrow):
+                bundle, left, amount = firsts[at], counts[at] - one, amounts[at]
+                for slot in range(_BUNDLE):
+                    totals[np.uint32(bundles[bundle, slot])] += (
+                        amount * bundles[bundle, _BUNDLE + slot]
+                    )
+                firsts[unfinished], counts[unfinished], amounts[unfinished] = (
+                    bundle + one,
+                    left,
+                    amount,
+                )
+                unfinished += np.uint64(left > 0)
+            narrow = unfinished
         for head in range(len(biases)):
-            scores[row, head] = totals[head] + biases[head] if known else np.nan
+            scores[row, head] = _STEP * totals[head] + biases[head] if is_known else np.nan
     return scores

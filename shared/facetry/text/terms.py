@@ -53,6 +53,7 @@ _RUNS = {
 _UNSPACED_SHARE = 0.25  # of the letters; one such character says as much as three Latin ones
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _WORD, _PREFIX, _PAIR, _LEAD, _CHARACTER, _CHARACTER_PAIR, _FRAGMENT = map(np.uint64, range(7))
+_EMPTY = np.uint32(2**32 - 1)
 _ZERO, _ONE = np.uint64(0), np.uint64(1)
 
 Hashes = NDArray[np.uint64]
@@ -250,7 +251,9 @@ def _count(
             most, _room(ends[text + 1, 0] - ends[text, 0]) + ends[text + 1, 1] - ends[text, 1]
         )
     found, prefixes = np.empty(most, np.uint64), np.empty(most, np.uint64)
-    seen = np.empty(8 * most, np.uint32)  # a hash table of places in the text's distinct terms
+    seen = np.empty(
+        3 * most + 2**13, np.uint32
+    )  # a hash table of places in the text's distinct terms
     starts = np.empty(texts + 1, np.int64)
     hashes = np.empty(_room(len(codes)) + LEAD_WORDS * texts + len(extras), np.uint64)
     counts = np.empty(len(hashes), np.uint32)
@@ -261,20 +264,21 @@ def _count(
             found[size] = extras[extra]
             size += 1
         slots = 1
-        while slots < (4 * size if size < 2**16 else size + size // 2):
+        while slots < max(min(6 * size, 2**13), size + size // 2):
             slots *= 2
         for slot in range(slots):
-            seen[slot] = 0
+            seen[slot] = _EMPTY
         first, distinct, mask = np.uint64(starts[text]), _ZERO, np.uint64(slots - 1)
         for term in found[:size]:
             at = term >> np.uint64(32) & mask
-            while seen[at] and hashes[first + seen[at] - _ONE] != term:
+            # An empty slot points at this copy, so a new term and a repeated one take one path.
+            hashes[first + distinct], counts[first + distinct] = term, 0
+            place = min(np.uint64(seen[at]), distinct)
+            while hashes[first + place] != term:
                 at = (at + _ONE) & mask
-            if seen[at]:
-                counts[first + seen[at] - _ONE] += 1
-            else:
-                hashes[first + distinct], counts[first + distinct] = term, 1
-                distinct += _ONE
-                seen[at] = distinct
+                place = min(np.uint64(seen[at]), distinct)
+            seen[at] = place
+            counts[first + place] += 1
+            distinct += np.uint64(place == distinct)
         starts[text + 1] = first + distinct
     return starts, hashes[: starts[texts]], counts[: starts[texts]]
