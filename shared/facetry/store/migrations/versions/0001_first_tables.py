@@ -93,6 +93,12 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "people",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
         "receipts",
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("first_seen_at", sa.BigInteger(), nullable=False),
@@ -115,6 +121,14 @@ def upgrade() -> None:
     )
     op.create_index("edits_by_collection", "edits", ["collection", "number"], unique=False)
     op.create_table(
+        "filings",
+        sa.Column("collection", sa.BigInteger(), nullable=False),
+        sa.Column("clock", sa.BigInteger(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
+        sa.PrimaryKeyConstraint("collection"),
+    )
+    op.create_table(
         "model_parts",
         sa.Column("collection", sa.BigInteger(), nullable=False),
         sa.Column("checksum", sa.Text(), nullable=False),
@@ -135,6 +149,50 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("collection", "version"),
     )
     op.create_table(
+        "projects",
+        sa.Column("collection", sa.BigInteger(), nullable=False),
+        sa.Column("facet", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("definition", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
+        sa.PrimaryKeyConstraint("collection", "facet"),
+        sa.UniqueConstraint("key"),
+    )
+    op.create_table(
+        "proposals",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("collection", sa.BigInteger(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("edit", sa.Text(), nullable=False),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("decided_by", sa.Text(), nullable=True),
+        sa.Column("decided_at", sa.BigInteger(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_index("proposals_by_key", "proposals", ["collection", "key"], unique=False)
+    op.create_table(
+        "review_items",
+        sa.Column("collection", sa.BigInteger(), nullable=False),
+        sa.Column("document", sa.BigInteger(), nullable=False),
+        sa.Column("audit", sa.Boolean(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
+        sa.PrimaryKeyConstraint("collection", "document"),
+    )
+    op.create_table(
+        "roles",
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("collection", sa.BigInteger(), nullable=False),
+        sa.Column("role", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
+        sa.ForeignKeyConstraint(["person"], ["people.key"]),
+        sa.PrimaryKeyConstraint("person", "collection"),
+    )
+    op.create_table(
         "schema_nodes",
         sa.Column("collection", sa.BigInteger(), nullable=False),
         sa.Column("id", sa.Integer(), nullable=False),
@@ -142,6 +200,33 @@ def upgrade() -> None:
         sa.Column("definition", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
         sa.PrimaryKeyConstraint("collection", "id"),
+    )
+    op.create_table(
+        "search_blocks",
+        sa.Column("collection", sa.BigInteger(), nullable=False),
+        sa.Column("block", sa.BigInteger(), nullable=False),
+        sa.Column("clock", sa.BigInteger(), nullable=False),
+        sa.Column("recipe", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
+        sa.PrimaryKeyConstraint("collection", "block"),
+    )
+    op.create_table(
+        "search_buckets",
+        sa.Column("collection", sa.BigInteger(), nullable=False),
+        sa.Column("block", sa.BigInteger(), nullable=False),
+        sa.Column("bucket", sa.Integer(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
+        sa.PrimaryKeyConstraint("collection", "block", "bucket"),
+    )
+    op.create_table(
+        "senders",
+        sa.Column("collection", sa.BigInteger(), nullable=False),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("clock", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
+        sa.PrimaryKeyConstraint("collection", "document"),
     )
     op.create_table(
         "stale_blocks",
@@ -154,6 +239,20 @@ def upgrade() -> None:
         sa.Column("claimed_until", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
         sa.PrimaryKeyConstraint("block"),
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("collection", sa.BigInteger(), nullable=True),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("revoked_at", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
+        sa.ForeignKeyConstraint(["person"], ["people.key"]),
+        sa.PrimaryKeyConstraint("number"),
+        sa.UniqueConstraint("digest"),
     )
     op.create_table(
         "verdicts",
@@ -179,4 +278,22 @@ def upgrade() -> None:
         sa.Column("definition", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
         sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_table(
+        "proposed_labels",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("proposal", sa.BigInteger(), nullable=False),
+        sa.Column("document", sa.BigInteger(), nullable=False),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("facet", sa.Text(), nullable=True),
+        sa.Column("statement", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["proposal"], ["proposals.number"]),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_index(
+        op.f("ix_proposed_labels_document"), "proposed_labels", ["document"], unique=False
+    )
+    op.create_index(
+        op.f("ix_proposed_labels_proposal"), "proposed_labels", ["proposal"], unique=False
     )

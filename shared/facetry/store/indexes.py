@@ -1,0 +1,131 @@
+"""What browsing and search keep beside the documents. All of it can be rebuilt from them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from facetry.store import collections, documents
+from facetry.store.collections import Collection
+from facetry.store.database import Connection, metadata, one_of, run, run_many, upsert
+
+filings = sa.Table(
+    "filings",
+    metadata,
+    collections.reference(),
+    sa.Column("clock", sa.BigInteger, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+    sa.PrimaryKeyConstraint("collection"),
+)
+
+blocks = sa.Table(
+    "search_blocks",
+    metadata,
+    collections.reference(),
+    sa.Column("block", sa.BigInteger, nullable=False),
+    sa.Column("clock", sa.BigInteger, nullable=False),
+    sa.Column("recipe", sa.Text, nullable=False),
+    sa.PrimaryKeyConstraint("collection", "block"),
+)
+
+buckets = sa.Table(
+    "search_buckets",
+    metadata,
+    collections.reference(),
+    sa.Column("block", sa.BigInteger, nullable=False),
+    sa.Column("bucket", sa.Integer, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+    sa.PrimaryKeyConstraint("collection", "block", "bucket"),
+)
+
+State = tuple[int, int, bool, str | None, str | None]
+"""A document's number, `written`, whether it exists, and its labelling and answer as JSON."""
+
+
+def states(
+    conn: Connection, collection: Collection, since: int, also: Sequence[int] = ()
+) -> Iterator[Sequence[State]]:
+    """In batches: the documents that changed after this reading of the clock, and those named."""
+    row = documents.table.c
+    exists = row.text.is_not(None)
+    query = sa.select(row.number, row.written, exists, row.labelling_json, row.answer_json)
+    if since:
+        conditions = [sa.and_(row.collection == collection.id, row.changed > since)]
+    else:
+        conditions = [row.number.between(collection.first_number, collection.next_number - 1)]
+    conditions += [
+        sa.and_(row.number.in_(also[start : start + 1000]), row.changed <= since)
+        for start in range(0, len(also), 1000)
+    ]
+    for condition in conditions:
+        with conn.execute(query.where(condition), execution_options={"yield_per": 8192}) as rows:
+            yield from rows.partitions()
+
+
+def rows_at(conn: Connection, numbers: Sequence[int]) -> Iterator[documents.Stored]:
+    """Streams those of these documents that exist. The numbers must ascend."""
+    row = documents.table.c
+    for start in range(0, len(numbers), 1000):
+        wanted = row.number.in_(numbers[start : start + 1000])
+        yield from documents.scan(conn, wanted, row.text.is_not(None))
+
+
+def ids_at(conn: Connection, numbers: Sequence[int]) -> dict[int, str]:
+    """The ids of those of these documents that exist, for at most a batch of them."""
+    row = documents.table.c
+    query = sa.select(row.number, row.id).where(row.number.in_(numbers), row.text.is_not(None))
+    return dict(conn.execute(query).all())
+
+
+def load_filing(conn: Connection, collection: int) -> bytes | None:
+    return conn.scalar(sa.select(filings.c.data).where(filings.c.collection == collection))
+
+
+def save_filing(conn: Connection, collection: int, clock: int, data: bytes) -> None:
+    _put_unless_older(conn, filings, {"collection": collection}, {"clock": clock, "data": data})
+
+
+def block_clocks(conn: Connection, collection: int, recipe: str) -> dict[int, int]:
+    """As of when each block was indexed. One that was made by another recipe does not count."""
+    sql = "SELECT block, clock FROM search_blocks WHERE collection = ? AND recipe = ?"
+    return dict(run(conn, sql, (collection, recipe)).fetchall())
+
+
+def save_block(
+    conn: Connection,
+    collection: int,
+    block: int,
+    clock: int,
+    recipe: str,
+    parts: Mapping[int, bytes],
+) -> None:
+    key = {"collection": collection, "block": block}
+    if _put_unless_older(conn, blocks, key, {"clock": clock, "recipe": recipe}):
+        run(
+            conn,
+            "DELETE FROM search_buckets WHERE collection = ? AND block = ?",
+            (collection, block),
+        )
+        rows = [(collection, block, bucket, data) for bucket, data in parts.items()]
+        run_many(conn, "INSERT INTO search_buckets VALUES (?, ?, ?, ?)", rows)
+
+
+def load_buckets(conn: Connection, collection: int, block: int, wanted: Sequence[int]) -> bytes:
+    """These buckets of a block, one after the other in ascending order."""
+    condition, parameters = one_of(conn, "bucket", wanted)
+    sql = f"SELECT data FROM search_buckets WHERE collection = ? AND block = ? AND {condition}"
+    found = run(conn, f"{sql} ORDER BY bucket", (collection, block, *parameters))
+    return b"".join(data for (data,) in found)
+
+
+def _put_unless_older(
+    conn: Connection, table: sa.Table, key: dict[str, int], values: dict[str, Any]
+) -> bool:
+    """Two processes may catch up at once. The later reading of the clock wins."""
+    insert = upsert(conn, table).values(key | values)
+    put = insert.on_conflict_do_update(
+        index_elements=list(key),
+        set_={name: insert.excluded[name] for name in values},
+        where=table.c.clock <= insert.excluded.clock,
+    )
+    return conn.execute(put.returning(table.c.clock)).first() is not None
