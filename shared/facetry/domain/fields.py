@@ -11,9 +11,10 @@ from facetry.domain.limits import MAX_BATCH, MAX_ID_LENGTH, MAX_NESTING
 T = TypeVar("T")
 
 
-def convert(raw: object, shape: type[T]) -> T:
+def convert(raw: object, shape: type[T], *, strict: bool = True) -> T:
+    """Unless `strict`, a string may stand for a number, as in a form."""
     try:
-        return msgspec.convert(raw, shape)
+        return msgspec.convert(raw, shape, strict=strict)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise BadInput(str(error).replace("`$.", "`")) from None
 

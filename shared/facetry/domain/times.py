@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+MICROSECOND = 1000
 SECOND = 10**9
 DAY = 86_400 * SECOND
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from facetry.domain.times import MICROSECOND
 from facetry.service.leases import holding
 from facetry.service.runtime import Runtime
 from facetry.store import outbox, receipts
@@ -13,6 +14,14 @@ def sign_for(runtime: Runtime, task: str) -> tuple[int, int]:
     """When this task was first seen, and how often it has been delivered."""
     with runtime.database.write() as conn:
         return receipts.sign(conn, task, runtime.now())
+
+
+def times_from(runtime: Runtime, counts_from: int | None, count: int) -> range | None:
+    """The times of a request's items, a microsecond apart. No request counts from the future."""
+    if counts_from is None:
+        return None
+    first = min(counts_from * MICROSECOND, runtime.now())
+    return range(first, first + count * MICROSECOND, MICROSECOND)
 
 
 def relay(runtime: Runtime, publish: Callable[[Iterable[tuple[str, outbox.Fields]]], None]) -> int:

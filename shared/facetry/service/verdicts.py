@@ -25,19 +25,30 @@ _STEP = 1000
 """Between verdicts given together: an export writes times in microseconds, and must keep order."""
 
 
-def judge(runtime: Runtime, name: str, verdicts: Sequence[Verdict], actor: Actor) -> None:
-    """Apply the verdicts in order, as the newest there are. All of them, or none."""
+def judge(
+    runtime: Runtime,
+    name: str,
+    verdicts: Sequence[Verdict],
+    actor: Actor,
+    *,
+    sent_at: Sequence[int] | None = None,
+) -> None:
+    """Apply the verdicts in order, all or none. Without `sent_at`, as the newest there are."""
     with runtime.change(name) as change:
-        judge_within(change, verdicts, actor)
+        judge_within(change, verdicts, actor, sent_at)
 
 
-def judge_within(change: Change, verdicts: Sequence[Verdict], actor: Actor) -> None:
+def judge_within(
+    change: Change, verdicts: Sequence[Verdict], actor: Actor, sent_at: Sequence[int] | None = None
+) -> None:
     actor.require(Role.CONTRIBUTOR)
     rows = _rows(change, verdicts)
     for verdict in verdicts:
         if verdict.document not in rows or rows[verdict.document].text is None:
             raise NotFound(f"There is no document {verdict.document!r}.")
-    _apply(change, rows, [(verdict, None) for verdict in verdicts], actor)
+    timed = zip(verdicts, sent_at or [None] * len(verdicts), strict=True)
+    current = [(v, at) for v, at in timed if not at or at >= (rows[v.document].deleted_at or 0)]
+    _apply(change, rows, current, actor)
 
 
 def judge_queued(runtime: Runtime, name: str, queued: Sequence[Queued]) -> int:

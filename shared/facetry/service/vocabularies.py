@@ -1,11 +1,11 @@
 """Vocabularies in and out of a facet."""
 
 from typing import IO
-from urllib.parse import quote
 
 from facetry.domain.concepts import concepts_of
 from facetry.domain.people import Actor, Role
 from facetry.domain.repair import check_shape
+from facetry.domain.subjects import own_scheme
 from facetry.domain.vocabulary import Changes, Edition
 from facetry.formats.vocabularies import write_vocabulary
 from facetry.service.edits import commit_edit, current_schema
@@ -39,5 +39,5 @@ def export_vocabulary(
     """In SKOS, a category without a URI gets `base_uri` followed by its id."""
     _, schema = current_schema(runtime, name)
     facet = schema.facet(facet_name)
-    scheme = base_uri or f"https://facetry.invalid/{quote(name, safe='')}/{facet.id}/"
+    scheme = base_uri or own_scheme(name, facet)
     write_vocabulary(list(concepts_of(schema, facet)), file, format, scheme, facet.name)

@@ -34,12 +34,16 @@ Caller = Annotated[Actor, Depends(_caller)]
 
 async def _body(request: Request, _: Caller) -> bytes:
     """Read only for a known caller, and only up to the limit."""
-    refusal = TooLarge(f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MB.")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+    return await read_body(request, MAX_BODY_BYTES)
+
+
+async def read_body(request: Request, max_bytes: int) -> bytes:
+    refusal = TooLarge(f"The body is over the limit of {max_bytes // 2**20} MB.")
+    if int(request.headers.get("content-length", 0)) > max_bytes:
         raise refusal
     chunks, size = [], 0
     async for chunk in request.stream():
-        if (size := size + len(chunk)) > MAX_BODY_BYTES:
+        if (size := size + len(chunk)) > max_bytes:
             raise refusal
         chunks.append(chunk)
     return b"".join(chunks)
@@ -49,6 +53,10 @@ RawBody = Annotated[bytes, Depends(_body)]
 
 
 async def _json_body(body: RawBody) -> Any:
+    return json_of(body)
+
+
+def json_of(body: bytes) -> Any:
     return decode_json(body.removeprefix(b"\xef\xbb\xbf"), "The body")
 
 

@@ -9,18 +9,10 @@ from msgspec import Struct, json
 from starlette.exceptions import HTTPException
 
 from facetry.domain import errors
+from facetry.domain.statuses import STATUSES
 
 MEDIA_TYPE = "application/problem+json"
 
-_STATUSES = {
-    errors.TooLarge: 413,
-    errors.BadInput: 400,
-    errors.Unauthenticated: 401,
-    errors.Forbidden: 403,
-    errors.NotFound: 404,
-    errors.Conflict: 409,
-    errors.Unavailable: 503,
-}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 
 
@@ -32,7 +24,7 @@ class Problem(Struct):
 
 
 def status_of(error: Exception) -> int:
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+    return next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -41,18 +33,30 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
     return Response(body, status, headers or _HEADERS.get(status), MEDIA_TYPE)
 
 
+def _refusal(
+    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    """A route's dependencies may have left `refusal_headers` and a `challenge` in the state."""
+    response = problem(status, detail, headers)
+    response.headers.update(getattr(request.state, "refusal_headers", {}))
+    if status == 401 and hasattr(request.state, "challenge"):
+        response.headers["WWW-Authenticate"] = request.state.challenge
+    return response
+
+
 def install(api: FastAPI) -> None:
     @api.exception_handler(errors.FacetryError)
     async def refused(request: Request, error: errors.FacetryError) -> Response:
-        return problem(status_of(error), str(error))
+        return _refusal(request, status_of(error), str(error))
 
     @api.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:
-        return problem(400, " ".join(f"`{e['loc'][-1]}`: {e['msg']}." for e in error.errors()))
+        faults = (f"`{fault['loc'][-1]}`: {fault['msg']}." for fault in error.errors())
+        return _refusal(request, 400, " ".join(faults))
 
     @api.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
-        return problem(error.status_code, error.detail, error.headers)
+        return _refusal(request, error.status_code, error.detail, error.headers)
 
     @api.exception_handler(Exception)
     async def failed(request: Request, error: Exception) -> Response:

@@ -10,15 +10,17 @@ from facetry.domain.errors import BadInput
 from facetry.domain.fields import checked_id, decode_json
 from facetry.domain.paths import checked_name
 from facetry.domain.streams import DEAD, DOCUMENTS, REPLIES, SUGGESTIONS
+from facetry.domain.times import MICROSECOND
 from facetry.domain.verdicts import parse_verdict
 from facetry.service.runtime import DEFAULT_COLLECTION
 
 Action = Literal["store", "suggest", "delete"]
 
-_ENVELOPE = frozenset({"collection", "action", "ref", "reply_to"})
+_ENVELOPE = frozenset({"collection", "action", "ref", "reply_to", "counts_from"})
 _JSON_KEYS = KEYS - TEXT_KEYS
 _SPECIAL = _ENVELOPE | _JSON_KEYS
 _REPLY_NAME = re.compile(r"[^\s\x00-\x1f\ud800-\udfff]{1,200}")
+_MICROSECONDS = re.compile(r"[1-9][0-9]{15}")
 
 
 class Entry(Struct, gc=False):
@@ -30,12 +32,14 @@ class Entry(Struct, gc=False):
     action: Action | Literal["judge"] = "store"
     body: Any = None
     """After `parse`: the document, the verdict, or the id to delete."""
+    latest: int = 2**62
+    """A producer that may have to send the entry again says when it first tried."""
 
     @property
     def at(self) -> int:
         """The time from which the entry counts: the middle of the millisecond in its id."""
         milliseconds, _, sequence = self.id.partition("-")
-        return min(int(milliseconds) * 1_000_000 + 500_000 + int(sequence), 2**62)
+        return min(int(milliseconds) * 1_000_000 + 500_000 + int(sequence), self.latest)
 
     def destination(self, otherwise: str = SUGGESTIONS) -> str:
         name = self.fields.get("reply_to")
@@ -54,6 +58,10 @@ class Entry(Struct, gc=False):
             return
         if "reply_to" in fields and not _REPLY_NAME.fullmatch(fields["reply_to"]):
             raise BadInput("`reply_to` must be a name of 1 to 200 characters, without spaces.")
+        if counts_from := fields.get("counts_from"):
+            if not _MICROSECONDS.fullmatch(counts_from):
+                raise BadInput("`counts_from` must be a time in microseconds since 1970.")
+            self.latest = min(int(counts_from) * MICROSECOND, self.latest)
         self.collection = _collection(fields.get("collection") or DEFAULT_COLLECTION)
         content = {key: value for key, value in fields.items() if key not in _ENVELOPE}
         if self.stream != DOCUMENTS:
