@@ -107,6 +107,12 @@ def test_scaling_that_would_fill_sparse_data_is_refused_with_the_remedy():
     assert libsvm.scale(data, libsvm.find_ranges(data, 0)).rows.nnz == 10_000
 
 
+def test_scaling_that_fills_smaller_sparse_data_warns():
+    data = Dataset(np.zeros(800), sparse.eye_array(800, format="csr"))
+    with pytest.warns(UserWarning, match="--lower 0"):
+        assert libsvm.scale(data, libsvm.find_ranges(data)).rows.nnz == 800 * 800
+
+
 def test_a_huge_index_costs_no_memory():
     data = libsvm.parse_data("1 2147483647:1\n0 5:1\n" * 5)
     assert libsvm.easy(data, Search(select=2)).accuracy(data) == 1

@@ -18,6 +18,7 @@ from facetry.domain.errors import BadInput, TooLarge
 from facetry.learn.kernels import Floats, take_columns
 
 MAX_FILLED_VALUES = 50_000_000
+_SLOW_FILLED_VALUES = 500_000
 Interval = tuple[float, float]
 
 
@@ -85,6 +86,8 @@ def _with_explicit_zeros(
             f"Scaling {source} would turn its zeros into {count * len(columns):,} values. "
             "Scale to [0, 1] with --lower 0, which keeps sparse data sparse."
         )
+    if count * len(columns) > max(_SLOW_FILLED_VALUES, 5 * rows.nnz):
+        warnings.warn("Scaling fills this sparse data. --lower 0 is much faster.", stacklevel=1)
     given = rows.tocoo()
     values = np.append(given.data, np.zeros(count * len(columns)))
     owners = np.append(given.row, np.repeat(np.arange(count), len(columns)))
