@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from facetry.domain.decisions import Decisions
 from facetry.domain.errors import DamagedModel
 from facetry.domain.results import Answer, Scored
 from facetry.domain.schema import Category, Facet, Schema
+from facetry.learn.aims import Aim, enforce
 from facetry.learn.arrays import Floats, pack, starts_of, unpack
 from facetry.learn.calibration import PRIORS, confidences
 from facetry.learn.choosing import Chooser, Ranked
@@ -46,6 +48,7 @@ class Header(Struct, frozen=True):
     learn_from: tuple[str, ...]
     labelled: int
     bootstrapped: bool
+    aims: tuple[Aim, ...] = ()
 
 
 class Scores(NamedTuple):
@@ -95,6 +98,7 @@ class Model:
         """
         chooser = self._chooser_for(schema)
         answers = chooser.answers(scores.ranked, decisions)
+        enforce(self.header.aims, answers, schema)
         if top > 0:
             top = min(top, len(self.weights))
             decided = max((len(each.yes) + len(each.no) for each in decisions or ()), default=0)
@@ -145,6 +149,11 @@ class Model:
         )
         held_out = self.held_out
         return Model(header, self.vocabulary, self.weights, lambda: held_out)
+
+    def with_aims(self, aims: tuple[Aim, ...]) -> "Model":
+        model = copy(self)
+        model.header = replace(self.header, aims=aims)
+        return model
 
     def summary(self) -> dict[str, Any]:
         header = self.header

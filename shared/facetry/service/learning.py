@@ -10,7 +10,7 @@ from facetry.domain.decisions import UNDECIDED
 from facetry.domain.errors import DamagedModel, Unavailable
 from facetry.learn.learner import UNLABELLED_SAMPLE, Example, Learner
 from facetry.learn.model import Model
-from facetry.service import live, reclassifying
+from facetry.service import aims, live, reclassifying
 from facetry.service.leases import Lease, holding
 from facetry.service.runtime import Change, Runtime, View
 from facetry.service.status import learner_lease
@@ -82,6 +82,7 @@ def _cycle(runtime: Runtime, name: str, lease: Lease, full: bool) -> None:
             outcome = _Outcome(
                 newest.required().retuned(schema) if newest else None, collection, False
             )
+        outcome.model = outcome.model and aims.checked(runtime, name, outcome.model)
         parts = outcome.model.parts() if outcome.model else {}
     except DamagedModel as damage:
         live.fall_back(runtime, name, damage)

@@ -1,0 +1,240 @@
+"""Measuring the live model: out of fold on the stored labels, or on documents from a file."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+
+from msgspec import Struct, json
+
+from facetry.domain import statements
+from facetry.domain.decisions import Decisions
+from facetry.domain.documents import Document
+from facetry.domain.drafts import Draft
+from facetry.domain.errors import BadInput, Conflict, TooLarge
+from facetry.domain.judging import Stamp
+from facetry.domain.labels import Labelling
+from facetry.domain.results import Answer
+from facetry.domain.schema import Schema
+from facetry.domain.statements import Statement
+from facetry.formats.records import Record
+from facetry.insight.evaluation import FacetFigures, Learned, Outcome, figures
+from facetry.insight.tradeoff import Tradeoff, cuts
+from facetry.learn.aims import aimed, enforce
+from facetry.learn.replay import Replay
+from facetry.service import aims
+from facetry.service.labelled import Labelled, labelled
+from facetry.service.live import Live
+from facetry.service.models import with_held_out
+from facetry.service.runtime import Runtime, View
+from facetry.store import documents
+
+MAX_GROUPS = 100
+_BATCH = 256
+
+
+class Group(Struct):
+    value: str | None
+    """None for the documents without the key."""
+    documents: int
+    facets: list[FacetFigures]
+
+
+class Evaluation(Struct):
+    model: int | None
+    out_of_fold: bool
+    documents: int
+    k: int
+    facets: list[FacetFigures]
+    by: str | None
+    groups: list[Group]
+    aims: list[aims.Standing]
+    warnings: list[str]
+
+
+def evaluate(
+    runtime: Runtime,
+    name: str,
+    records: Iterable[Record] | None = None,
+    *,
+    k: int = 5,
+    by: str | None = None,
+) -> Evaluation:
+    """Stores nothing. `by` is `language` or a metadata key, by which to split the figures too."""
+    live = with_held_out(runtime, name)
+    warnings: list[str] = []
+    with runtime.view(name) as view:
+        schema, known = view.schema, labelled(runtime, view)
+        if records is None:
+            by_number = _out_of_fold(Replay(live.required(), schema), live, schema, known, k)
+            outcomes = list(by_number.values())
+            values = _stored_values(view, list(by_number), by) if by else []
+            if view.collection.has_unlearned_changes:
+                warnings.append("Some changes are not learned yet. Run `facetry train` first.")
+    if records is not None:
+        trial = _FileTrial(live, schema, k, by)
+        for batch in _batches(records):
+            trial.add(batch, _count_learned(runtime, name, batch, known))
+        schema, outcomes = trial.outcomes()
+        values, warnings = trial.values, trial.warnings()
+    learned = _learned(live, view.schema, known)
+    groups = [
+        Group(value, len(own), figures(own, schema, learned, k))
+        for value, own in (_grouped(outcomes, values, by) if by else ())
+    ]
+    whole, standing = figures(outcomes, schema, learned, k), aims.described(live, view.schema)
+    return Evaluation(
+        live.version, records is None, len(outcomes), k, whole, by, groups, standing, warnings
+    )
+
+
+def precision_recall(runtime: Runtime, name: str, path: str) -> Tradeoff:
+    """Out of fold, for the category at a path that begins with its facet."""
+    live = with_held_out(runtime, name)
+    with runtime.view(name) as view:
+        schema, known = view.schema, labelled(runtime, view)
+    category, replay = schema.category_at(path), Replay(live.required(), schema)
+    judged = [
+        (dict(scored).get(category.id, 0.0), truth)
+        for number, scored in zip(replay.keys, replay.confidences(), strict=True)
+        if number in known and (truth := known[number].decisions.of(category)) is not None
+    ]
+    facet, own_path = schema.facets[category.facet].name, schema.paths[category.id]
+    outcomes = _out_of_fold(replay, live, schema, known, 1).values()
+    for each in figures(outcomes, schema, _learned(live, schema, known), 1):
+        for row in each.categories if each.facet == facet else ():
+            if row.category == own_path and row.support:
+                counts = row.support, row.negatives
+                reached = row.threshold, row.precision, row.recall
+                return Tradeoff(facet, own_path, live.version, *counts, cuts(judged), *reached)
+    raise Conflict(f"The live model has seen no example of {path}. Label some, then train.")
+
+
+def outcome_of(decisions: Decisions, answer: Answer) -> Outcome:
+    suggested, ranked = (
+        tuple(id for id, _ in x) for x in (answer.suggestions, answer.candidates or ())
+    )
+    return Outcome(decisions, suggested, ranked)
+
+
+def _out_of_fold(
+    replay: Replay, live: Live, schema: Schema, known: Mapping[int, Labelled], k: int
+) -> dict[int, Outcome]:
+    answers = replay.answers()
+    enforce(live.required().header.aims, answers, schema)
+    # Twice as deep, since categories that are unknown for a document drop out of its ranking.
+    for answer, candidates in zip(answers, replay.candidates(2 * k), strict=True):
+        answer.candidates = candidates
+    return {
+        number: outcome_of(known[number].decisions, answer)
+        for number, answer in zip(replay.keys, answers, strict=True)
+        if number in known
+    }
+
+
+class _FileTrial:
+    """Keeps each document's labels and answer, and lets go of its text."""
+
+    def __init__(self, live: Live, schema: Schema, k: int, by: str | None) -> None:
+        self.live, self.schema, self.k, self.by = live, schema, k, by
+        self.said: list[tuple[tuple[Statement, ...], Answer]] = []
+        self.values: list[str | None] = []
+        self.strange: set[str] = set()
+        self.learned = 0
+
+    def add(self, batch: Sequence[Document], learned: int) -> None:
+        self.learned += learned
+        answers = self.live.score(batch).answers(self.schema, top=2 * self.k)
+        for document, answer in zip(batch, answers, strict=True):
+            said = statements.statements_of(document)
+            self.strange |= {each.facet for each in said if not self.schema.find_facet(each.facet)}
+            if said := [each for each in said if each.facet not in self.strange]:
+                self.said.append((tuple(said), answer))
+                self.values.append(_value(document, self.by) if self.by else None)
+
+    def outcomes(self) -> tuple[Schema, list[Outcome]]:
+        """Under a schema with the file's new categories too: the model misses all of those."""
+        if not self.said:
+            facets = ", ".join(repr(facet.name) for facet in self.schema.facets.values())
+            raise BadInput(f"No document has labels in a facet of this collection: {facets}.")
+        distinct, draft = dict.fromkeys(said for said, _ in self.said), Draft(self.schema)
+        for said in distinct:
+            for statement in said:
+                statements.declare(draft, statement)
+        schema = draft.schema()
+        decided = {said: self._decide(said, schema) for said in distinct}
+        return schema, [outcome_of(decided[said], answer) for said, answer in self.said]
+
+    def warnings(self) -> list[str]:
+        found = []
+        if self.strange:
+            names = ", ".join(map(repr, sorted(self.strange)[:10]))
+            found.append(f"Labels that the collection cannot hold were left out: {names}.")
+        if self.learned:
+            found.append(
+                f"{self.learned:,} of these documents are among the stored examples, "
+                "which flatters the figures. Without a file, they are measured out of fold."
+            )
+        return found
+
+    def _decide(self, said: Sequence[Statement], schema: Schema) -> Decisions:
+        labelling = Labelling()
+        for statement in said:
+            missing = set(statements.missing_paths(statement, schema))
+            self.strange |= {f"{statement.facet}/{path}" for path in missing}
+            known = statement.without(missing)
+            if known.yes or not statement.yes:
+                statements.apply(labelling, known, schema, Stamp("", 0), overrule=False)
+        return labelling.decide(schema)
+
+
+def _batches(records: Iterable[Record]) -> Iterator[list[Document]]:
+    remaining = iter(records)
+    while batch := list(islice(remaining, _BATCH)):
+        for record in batch:
+            if record.error:
+                raise record.error
+        yield [record.document for record in batch if record.document]
+
+
+def _count_learned(
+    runtime: Runtime, name: str, batch: Sequence[Document], known: Mapping[int, Labelled]
+) -> int:
+    with runtime.view(name) as view:
+        rows = documents.by_ids(view.conn, view.collection.id, [each.id for each in batch])
+    stored = {id: row.text for id, row in rows.items() if row.number in known}
+    return sum(stored.get(each.id) == each.text for each in batch)
+
+
+def _stored_values(view: View, numbers: Sequence[int], by: str) -> list[str | None]:
+    rows = documents.taught_since(view.conn, view.collection, 0)
+    values = {row.number: _value(row.document(), by) for row in rows}
+    return [values[number] for number in numbers]
+
+
+def _value(document: Document, by: str) -> str | None:
+    value = document.language if by == "language" else (document.metadata or {}).get(by)
+    return value if value is None or isinstance(value, str) else json.encode(value).decode()
+
+
+def _grouped(
+    outcomes: Sequence[Outcome], values: Sequence[str | None], by: str
+) -> list[tuple[str | None, list[Outcome]]]:
+    """The largest group first."""
+    groups = defaultdict(list)
+    for outcome, value in zip(outcomes, values, strict=True):
+        groups[value].append(outcome)
+    if not groups.keys() - {None}:
+        raise BadInput(f"No labelled document has {by!r}. Split by `language` or a metadata key.")
+    if len(groups) > MAX_GROUPS:
+        raise TooLarge(f"{by!r} has {len(groups):,} values, and the limit is {MAX_GROUPS}.")
+    return sorted(groups.items(), key=lambda group: -len(group[1]))
+
+
+def _learned(live: Live, schema: Schema, known: Mapping[int, Labelled]) -> Learned:
+    thresholds = {id: round(value, 4) for id, value in live.required().thresholds.items()}
+    standing = aims.of_live(live, schema)
+    for id, setter in aimed(schema).items():
+        usual = thresholds.pop(id, 0.0)
+        if (needed := standing[setter.id].threshold) is not None:
+            thresholds[id] = max(usual, needed)
+    return Learned(thresholds, Counter(id for each in known.values() for id in each.decisions.yes))

@@ -1,0 +1,111 @@
+"""How good the model is, and what to label next."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import Query, Response
+from msgspec import Struct
+
+from facetry.domain.fields import convert, decode_json
+from facetry.formats.documents import ReadOptions, read_upload
+from facetry.insight.quality_pictures import learning_curve_svg, tradeoff_svg
+from facetry.insight.tradeoff import Tradeoff
+from facetry.service import aims, curve, evaluation, mistakes, review
+from facetry.service.importing import with_facets
+from facetry_workers.api._common import Caller, RawBody, Service, collection_router, respond
+from facetry_workers.api._openapi import shapes
+from facetry_workers.api.files import DocumentOptions, TableOptions, Upload, _described
+
+router = collection_router("quality")
+
+Depth = Annotated[int, Query(ge=1, le=100, description="For F1 at k and NDCG.")]
+SplitBy = Annotated[str | None, Query(description="`language`, or a metadata key.")]
+Form = Literal["json", "svg"]
+
+_SVG = "image/svg+xml"
+
+
+class Aims(Struct):
+    aims: list[aims.Standing]
+
+
+def _or_picture(answer: Any) -> dict[str, Any]:
+    described = shapes(answer)
+    described["responses"][200]["content"][_SVG] = {"schema": {"type": "string"}}
+    return described
+
+
+def _with_optional_body(answer: Any, body: Any) -> dict[str, Any]:
+    described = shapes(answer, body=body)
+    described["openapi_extra"]["requestBody"]["required"] = False
+    return described
+
+
+@router.get("/evaluation", **shapes(evaluation.Evaluation))
+def evaluate(collection: str, runtime: Service, k: Depth = 5, by: SplitBy = None) -> Response:
+    """Measure the live model out of fold, on the stored labels."""
+    return respond(evaluation.evaluate(runtime, collection, k=k, by=by))
+
+
+@router.post("/evaluation", **_described(evaluation.Evaluation, upload=True))
+def evaluate_file(
+    collection: str,
+    upload: Upload,
+    table: TableOptions,
+    columns: DocumentOptions,
+    runtime: Service,
+    k: Depth = 5,
+    by: SplitBy = None,
+) -> Response:
+    """Measure the live model on a file of labelled documents, and store nothing."""
+    options = with_facets(runtime, collection, convert(table | columns, ReadOptions))
+    records = read_upload(*upload, options)
+    return respond(evaluation.evaluate(runtime, collection, records, k=k, by=by))
+
+
+@router.get("/precision-recall", **_or_picture(Tradeoff))
+def precision_recall(
+    collection: str, path: str, runtime: Service, format: Form = "json"
+) -> Response:
+    """A category's precision-recall curve, with its threshold. `path` begins with the facet."""
+    found = evaluation.precision_recall(runtime, collection, path)
+    return Response(tradeoff_svg(found), media_type=_SVG) if format == "svg" else respond(found)
+
+
+@router.post("/learning-curve", **_or_picture(curve.LearningCurve))
+def learning_curve(
+    collection: str,
+    runtime: Service,
+    caller: Caller,
+    facet: str | None = None,
+    repeats: Annotated[int, Query(ge=2, le=curve.MAX_REPEATS)] = 3,
+    format: Form = "json",
+) -> Response:
+    """Quality against the number of labels. It takes about as long as two full fits a repeat."""
+    found = curve.learning_curve(runtime, collection, caller, facet=facet, repeats=repeats)
+    if format == "svg":
+        return Response(learning_curve_svg(found.facets), media_type=_SVG)
+    return respond(found)
+
+
+@router.get("/aims", **shapes(Aims))
+def precision_aims(collection: str, runtime: Service) -> Response:
+    """Each precision aim, and whether the live model meets it."""
+    return respond(Aims(aims.standing(runtime, collection)))
+
+
+@router.post("/review", **_with_optional_body(review.Review, review.Request))
+def next_to_label(collection: str, body: RawBody, runtime: Service, caller: Caller) -> Response:
+    """The documents to label next. What is handed out is recorded."""
+    request = convert(decode_json(body or b"{}", "The body"), review.Request)
+    return respond(review.next_to_label(runtime, collection, request, caller))
+
+
+@router.get("/mistakes", **shapes(mistakes.Mistakes))
+def probable_mistakes(
+    collection: str,
+    runtime: Service,
+    path: str | None = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 20,
+) -> Response:
+    """Labels that are probably mistakes, the likeliest first."""
+    return respond(mistakes.probable_mistakes(runtime, collection, path, limit))
