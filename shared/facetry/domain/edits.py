@@ -1,13 +1,14 @@
 """Edits of the schema. Each is plain data, and gives a new schema or refuses."""
 
+from textwrap import shorten
 from typing import Any
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct, json, to_builtins
 from msgspec.structs import replace
 
 from facetry.domain.drafts import Draft
-from facetry.domain.errors import BadInput, Conflict
-from facetry.domain.fields import convert
+from facetry.domain.errors import BadInput, Conflict, TooLarge
+from facetry.domain.fields import checked_text, convert
 from facetry.domain.paths import checked_name, fold, join_path, split_path
 from facetry.domain.repair import repaired
 from facetry.domain.schema import Category, Facet, Node, Options, Schema
@@ -17,6 +18,8 @@ CATEGORY_SETTINGS = frozenset(
     {"description", "other_names", "further_parents", "uri", "notation", "grouping", "retired"}
     | {"recall_weight", "precision_aim"}
 )
+COLLECTION_SETTINGS = frozenset(Options.__struct_fields__)
+MAX_DESCRIPTION_LENGTH = 20_000
 
 
 class _Edit(Struct, frozen=True, tag_field="edit", tag=str.lower, forbid_unknown_fields=True):
@@ -41,7 +44,19 @@ class Add(_Edit, frozen=True):
         else:
             _refuse_duplicate_facet(schema, name)
             added = draft.add_facet(name)
-        return draft.schema().changed([replace(added, description=self.description)])
+        return draft.schema().changed([replace(added, description=_prose(self.description))])
+
+
+class Describe(_Edit, frozen=True):
+    path: str
+    description: str
+
+    def __str__(self) -> str:
+        return f"describe {self.path}"
+
+    def apply(self, schema: Schema) -> Schema:
+        node = schema.node(self.path)
+        return schema.changed([replace(node, description=_prose(self.description))])
 
 
 class Rename(_Edit, frozen=True):
@@ -53,13 +68,15 @@ class Rename(_Edit, frozen=True):
 
     def apply(self, schema: Schema) -> Schema:
         node, name = schema.node(self.path), _single_name(self.name)
+        if name == node.name:
+            return schema
         if isinstance(node, Facet):
             if fold(name) != fold(node.name):
                 _refuse_duplicate_facet(schema, name)
             former = (*node.former_names, node.name)
             return schema.changed([replace(node, name=name, former_names=former)])
-        if fold(name) != fold(node.name):
-            _refuse_duplicate(schema, node.place[0], name)
+        for parent in (node.place[0], *schema.parents(node.id)):
+            _refuse_duplicate(schema, parent, name, node.id)
         others = tuple(n for n in (*node.other_names, node.name) if fold(n) != fold(name))
         places = (*node.former_places, node.place)
         return schema.changed([replace(node, name=name, other_names=others, former_places=places)])
@@ -76,7 +93,9 @@ class Move(_Edit, frozen=True):
     def apply(self, schema: Schema) -> Schema:
         category, parent = schema.category_at(self.path), schema.node(self.parent)
         _refuse_as_target(schema, category, parent, "move")
-        _refuse_duplicate(schema, parent.id, category.name)
+        if parent.id == category.place[0]:
+            return schema
+        _refuse_duplicate(schema, parent.id, category.name, category.id)
         moved = replace(
             category,
             parent=parent.id if isinstance(parent, Category) else None,
@@ -96,7 +115,8 @@ class Merge(_Edit, frozen=True):
     def apply(self, schema: Schema) -> Schema:
         category, target = schema.category_at(self.path), schema.category_at(self.into)
         _refuse_as_target(schema, category, target, "merge")
-        names = tuple(dict.fromkeys((*target.other_names, *category.names)))
+        brought = (name for name in category.names if fold(name) != fold(target.name))
+        names = tuple(dict.fromkeys((*target.other_names, *brought)))
         merged = [replace(category, merged_into=target.id), replace(target, other_names=names)]
         return repaired(schema.changed(merged))
 
@@ -113,10 +133,26 @@ class Split(_Edit, frozen=True):
     def apply(self, schema: Schema) -> Schema:
         if not self.names:
             raise BadInput("Name the parts to split the category into.")
-        parent = schema.full_path(schema.category_at(self.path).id)
-        for name in self.names:
-            schema = Add(f"{parent}/{join_path([_single_name(name)])}").apply(schema)
-        return schema
+        parent = schema.category_at(self.path)
+        draft, names = Draft(schema), [_single_name(name) for name in self.names]
+        if len(set(map(fold, names))) < len(names):
+            raise Conflict("Two of the parts have the same name.")
+        for name in names:
+            _refuse_duplicate(schema, parent.id, name)
+            draft.add_category(schema.facet_of(parent.id), parent.id, name)
+        return draft.schema()
+
+
+class Retire(_Edit, frozen=True):
+    """Keeps the labels, and stops suggesting it. The categories below it stay in use."""
+
+    path: str
+
+    def __str__(self) -> str:
+        return f"retire {self.path}"
+
+    def apply(self, schema: Schema) -> Schema:
+        return schema.changed([replace(schema.node(self.path), retired=True)])
 
 
 class Delete(_Edit, frozen=True):
@@ -132,29 +168,32 @@ class Delete(_Edit, frozen=True):
 
 
 class Set(_Edit, frozen=True):
-    """Changes settings of a facet or category, or of the whole collection if the path is empty."""
+    """Changes settings of a facet or category, or of the whole collection if the path is empty.
+
+    None puts a setting back to its default.
+    """
 
     path: str
     settings: dict[str, Any]
 
     def __str__(self) -> str:
-        values = ", ".join(f"{key} to {value}" for key, value in self.settings.items())
+        values = ", ".join(f"{key} to {_shown(value)}" for key, value in self.settings.items())
         return f"set {values} for {self.path or 'the collection'}"
 
     def apply(self, schema: Schema) -> Schema:
         if not self.path:
-            allowed = frozenset(Options.__struct_fields__)
-            options = self._updated(schema.options, self.settings, allowed)
+            options = self._updated(schema.options, self.settings, COLLECTION_SETTINGS)
             return Schema(schema.nodes.values(), options)
         node, settings = schema.node(self.path), dict(self.settings)
         if isinstance(node, Facet):
             return schema.changed([self._updated(node, settings, FACET_SETTINGS)])
-        if "further_parents" in settings:
+        if settings.get("further_parents") is not None:
             paths = convert(settings["further_parents"], list[str])
             parents = [schema.category_at(path) for path in paths]
             for parent in parents:
                 _refuse_as_target(schema, node, parent, "hang")
-            settings["further_parents"] = [p.id for p in parents if p.id != node.parent]
+                _refuse_duplicate(schema, parent.id, node.name, node.id)
+            settings["further_parents"] = list({p.id: p for p in parents if p.id != node.parent})
         updated = self._updated(node, settings, CATEGORY_SETTINGS)
         for key in ("uri", "notation"):
             value = getattr(updated, key)
@@ -173,10 +212,31 @@ class Set(_Edit, frozen=True):
                 f"{self.path or 'A collection'} has no setting {min(unknown)!r}. "
                 f"It has: {', '.join(sorted(allowed))}."
             )
-        return convert(to_builtins(old) | settings, type(old))
+        kept = {key: value for key, value in to_builtins(old).items() if key not in settings}
+        given = {key: _checked(key, value) for key, value in settings.items() if value is not None}
+        return convert(kept | given, type(old))
 
 
-Edit = Add | Rename | Move | Merge | Split | Delete | Set
+Edit = Add | Describe | Rename | Move | Merge | Split | Retire | Delete | Set
+
+
+def _checked(setting: str, value: object) -> object:
+    """Texts, checked as names are. A value of the wrong type is left for `convert` to refuse."""
+    if isinstance(value, list | tuple):
+        return [checked_name(item) if isinstance(item, str) else item for item in value]
+    if isinstance(value, str):
+        return _prose(value) if setting == "description" else checked_name(value)
+    return value
+
+
+def _prose(description: str) -> str:
+    if len(description) > MAX_DESCRIPTION_LENGTH:
+        raise TooLarge(f"The description is over {MAX_DESCRIPTION_LENGTH:,} characters long.")
+    return checked_text(description, "description").strip()
+
+
+def _shown(value: object) -> str:
+    return "its default" if value is None else shorten(json.encode(value).decode(), 200)
 
 
 def _single_name(name: str) -> str:
@@ -184,9 +244,9 @@ def _single_name(name: str) -> str:
     return checked_name(name.replace(r"\/", "/"))
 
 
-def _refuse_duplicate(schema: Schema, parent: int, name: str) -> None:
+def _refuse_duplicate(schema: Schema, parent: int, name: str, itself: int = 0) -> None:
     for child in schema.children(parent):
-        if fold(schema.categories[child].name) == fold(name):
+        if child != itself and fold(schema.categories[child].name) == fold(name):
             raise Conflict(f"{schema.full_path(child)} already exists. Merge, or use another name.")
 
 

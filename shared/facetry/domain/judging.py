@@ -1,5 +1,7 @@
 """How a verdict changes the labels of a document."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from facetry.domain.labels import Label, Labelling
@@ -16,6 +18,20 @@ Replaced = dict[int, Label | None]
 class Stamp(Struct, frozen=True):
     who: str
     at: int
+
+
+class Given(Struct):
+    """A verdict in the history."""
+
+    document: int
+    at: int
+    category: int
+    verdict: Kind
+    who: str
+    suggested: bool
+    """Whether the model was suggesting the category at the time."""
+    replaced: Replaced
+    withdrawn_at: int | None = None
 
 
 def judge(
@@ -39,14 +55,47 @@ def judge(
     return replaced
 
 
-def withdraw(labelling: Labelling, at: int, replaced: Replaced) -> None:
-    """Take back, in place, the verdict given at this time. What was decided since then stays."""
-    for id, earlier in replaced.items():
-        if (label := labelling.labels.get(id)) and label.at == at:
-            if earlier:
-                labelling.labels[id] = earlier
-            else:
-                del labelling.labels[id]
+def withdraw(labelling: Labelling, schema: Schema, gone: Given, standing: Sequence[Given]) -> None:
+    """Take a verdict back, in place. What was decided since then stays.
+
+    `standing` holds the document's other verdicts, oldest first. Where one of them overwrote this
+    one, it inherits what this one had replaced, so that any of them can be withdrawn in its turn.
+    """
+    for id, earlier in gone.replaced.items():
+        if heir := next((g for g in standing if _is_from(g.replaced.get(id), gone)), None):
+            heir.replaced[id] = earlier
+        elif _is_from(labelling.labels.get(id), gone):
+            del labelling.labels[id]
+            if earlier and not _superseded(labelling, schema, id, earlier):
+                later = [given for given in standing if given.at > gone.at]
+                labelling.labels[id] = _restored(schema, id, earlier, later)
+    for given in standing:
+        # It came in after a newer verdict, which may be the one that has just gone.
+        if not given.replaced and (category := schema.current(given.category)):
+            stamp = Stamp(given.who, given.at)
+            given.replaced = judge(labelling, schema, category, given.verdict, stamp)
+
+
+def _is_from(label: Label | None, given: Given) -> bool:
+    return label is not None and label.source != "document" and label.at == given.at
+
+
+def _superseded(labelling: Labelling, schema: Schema, id: int, label: Label) -> bool:
+    """Whether a later copy of the document has labelled the facet without this category."""
+    completion = labelling.complete.get(schema.recorded[id].facet)
+    if completion is None or label.source != "document":
+        return False
+    return completion.at > label.at and id not in completion.open
+
+
+def _restored(schema: Schema, id: int, label: Label, later: Sequence[Given]) -> Label:
+    """The label, unless a later verdict would have cleared it had it been there."""
+    for given in later:
+        category, value = schema.current(given.category), VALUES[given.verdict]
+        if category and contradicted(Labelling({id: label}), schema, category, value):
+            given.replaced[id] = label
+            return Label(None, "contradicted", given.who, given.at, 0)
+    return label
 
 
 def contradicted(
@@ -66,7 +115,8 @@ def contradicted(
     return [
         id
         for id, label in labelling.labels.items()
-        if label.value is not None
+        # A no on what was merged away decides nothing alone, and is kept for an undo.
+        if (label.value or (label.value is False and id in schema.categories))
         and (other := schema.current(id))
         and other != category
         and clashes(other, label.value)

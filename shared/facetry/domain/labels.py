@@ -56,7 +56,7 @@ class _Reading:
         self.complete = {f: c for f, c in labelling.complete.items() if f in schema.facets}
         self.filed = {
             current: label
-            for id, label in self.labels.items()
+            for id, label in sorted(self.labels.items(), key=lambda item: item[1].at)
             if label.value and (current := schema.current(id))
         }
         self.yes = frozenset(self.filed).union(*map(schema.implied_yes, self.filed))
@@ -87,11 +87,11 @@ class _Reading:
             if current := self.schema.current(id):
                 yield current
                 yield from self.schema.descendants(current)
+                yield from self.schema.ancestors(current)
         for completion in self.complete.values():
-            yield from completion.open
+            yield from filter(None, map(self.schema.current, completion.open))
         for horizon in self.horizons.values():
-            yield from self.schema.nested_after(horizon)
-            yield from self.schema.merged
+            yield from self.schema.reshaped_after(horizon)
 
     def _ruled_out(self, category: int) -> bool:
         """A yes stands against any no, and a no merged with an unknown is unknown."""

@@ -10,6 +10,8 @@ from facetry.domain.errors import Forbidden
 class Role(IntEnum):
     """Each role may do all that the ones before it may."""
 
+    GUEST = 0
+    """A person outside any collection: they may ask who they are, and little more."""
     READER = 1
     CONTRIBUTOR = 2
     EDITOR = 3
@@ -21,8 +23,17 @@ class Actor(Struct, frozen=True):
 
     name: str
     role: Role
+    token: int | None = None
+    """The number of the stored token that they came with."""
+
+    @property
+    def runs_installation(self) -> bool:
+        """True of the admin token and of commands, and never of a person's token."""
+        return self.role is Role.ADMIN and self.token is None
 
     def require(self, role: Role) -> None:
+        if self.role is Role.GUEST:
+            raise Forbidden("This needs the installation's admin token.")
         if self.role < role:
             raise Forbidden(
                 f"This needs the {role.name.lower()} role, and {self.name} has the "

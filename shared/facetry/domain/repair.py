@@ -1,6 +1,7 @@
 """Keeping a schema whole after an edit, and taking an edit back."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Literal
 
 from msgspec import Struct
@@ -39,9 +40,9 @@ class Reversal(Struct, omit_defaults=True):
         )
 
     def apply(self, schema: Schema) -> Schema:
-        withdrawn = (_withdrawn(schema.nodes[id]) for id in self.added)
+        withdrawn = (_withdrawn(schema.nodes[id], schema) for id in self.added)
         nodes = [*schema.nodes.values(), *self.facets, *self.categories, *withdrawn]
-        return repaired(Schema(nodes, self.options or schema.options))
+        return repaired(_with_distinct_facets(Schema(nodes, self.options or schema.options)))
 
 
 def changed_nodes(before: Schema, after: Schema) -> list[Node]:
@@ -83,11 +84,24 @@ def check_shape(schema: Schema) -> None:
             raise TooLarge(f"{category.name!r} would be over {MAX_DEPTH} levels deep.")
 
 
-def _withdrawn(node: Node) -> Node:
-    """A withdrawn category hands its labels to its parent, which each of them implied."""
-    if isinstance(node, Category) and node.parent:
-        return replace(node, merged_into=node.parent)
+def _withdrawn(node: Node, schema: Schema) -> Node:
+    """A withdrawn category frees its path, and hands each yes to the parent that it implied."""
+    if isinstance(node, Category) and node.id in schema.categories and schema.implied_yes(node.id):
+        return replace(node, deleted=True, merged_into=node.parent)
     return replace(node, deleted=True)
+
+
+def _with_distinct_facets(schema: Schema) -> Schema:
+    """Labels may have made a facet anew while its namesake was deleted. The newer gets a number."""
+    taken, renamed = set(), []
+    for facet in schema.facets.values():
+        numbered = (f"{facet.name} ({number})" for number in count(2))
+        if fold(facet.name) in taken:
+            renamed.append(
+                replace(facet, name=next(n for n in numbered if not schema.find_facet(n)))
+            )
+        taken.add(fold(facet.name))
+    return schema.changed(renamed) if renamed else schema
 
 
 def _rehung(schema: Schema) -> Iterator[Category]:

@@ -10,10 +10,12 @@ from msgspec import Meta, Struct
 
 from facetry.domain.errors import NotFound
 from facetry.domain.paths import fold, join_path, split_facet, split_path
+from facetry.domain.profiles import LearnerName
 
 Profile = Literal["topic", "style"]
 RecallWeight = Annotated[float, Meta(gt=0, le=100)]
 PrecisionAim = Annotated[float, Meta(gt=0, lt=1)]
+Days = Annotated[float, Meta(gt=0, le=36_500)]
 Place = tuple[int, str]
 """Where a name hangs: the id of the parent (the facet's, at the top), and the name."""
 
@@ -28,7 +30,7 @@ class Facet(Struct, frozen=True, omit_defaults=True):
     inherits: bool = True
     """Whether a yes implies the ancestors, and a no the descendants."""
     profile: Profile = "topic"
-    learner: str = "linear"
+    learner: LearnerName = "linear"
     recall_weight: RecallWeight = 1.0
     precision_aim: PrecisionAim | None = None
     retired: bool = False
@@ -54,6 +56,7 @@ class Category(Struct, frozen=True, omit_defaults=True):
     retired: bool = False
     deleted: bool = False
     merged_into: int | None = None
+    """Who holds its labels now. Unless it is also deleted, its path leads there too."""
     former_places: tuple[Place, ...] = ()
 
     @property
@@ -71,9 +74,9 @@ class Options(Struct, frozen=True, omit_defaults=True):
     """The settings of a whole collection."""
 
     reclassify: Literal["at-once", "scheduled", "on-request"] = "at-once"
-    reclassify_days: Annotated[float, Meta(gt=0)] | None = None
+    reclassify_days: Days | None = None
     """Reclassify only the documents that arrived within so many days."""
-    expire_days: Annotated[float, Meta(gt=0)] | None = None
+    expire_days: Days | None = None
     learn_from: tuple[str, ...] = ()
     """Metadata fields that count as text."""
     encoder: str | None = None
@@ -102,7 +105,7 @@ class Schema:
         }
         self._ancestors: dict[int, frozenset[int]] = {}
         self._descendants: dict[int, frozenset[int]] = {}
-        self._nested: dict[int, list[int]] = {}
+        self._reshaped: dict[int, list[int]] = {}
 
     def changed(self, nodes: Iterable[Node]) -> "Schema":
         return Schema([*self.nodes.values(), *nodes], self.options)
@@ -142,11 +145,13 @@ class Schema:
         """Everything below a category, or within a facet."""
         return _reach(node, self.children, self._descendants)
 
-    def nested_after(self, horizon: int) -> list[int]:
-        """The categories newer than this id that hang below another."""
-        if horizon not in self._nested:
-            self._nested[horizon] = [c for c in self.categories if c > horizon and self.parents(c)]
-        return self._nested[horizon]
+    def reshaped_after(self, horizon: int) -> list[int]:
+        """The newer categories that hang below another, and those that took in a newer one."""
+        if horizon not in self._reshaped:
+            nested = [c for c in self.categories if c > horizon and self.parents(c)]
+            grown = [c for c, members in self.merged.items() if members[-1] > horizon]
+            self._reshaped[horizon] = nested + grown
+        return self._reshaped[horizon]
 
     def implied_yes(self, category: int) -> frozenset[int]:
         """What else a yes on this category decides."""
@@ -246,7 +251,7 @@ class Schema:
     @cached_property
     def _places(self) -> Mapping[Place, int]:
         places = {}
-        for category in self.recorded.values():
+        for category in (c for c in self.recorded.values() if not c.deleted):
             further = [(parent, category.name) for parent in category.further_parents]
             for parent, name in (*category.former_places, *further, category.place):
                 above = self.current(parent) if parent in self.recorded else parent
@@ -261,7 +266,7 @@ class Schema:
         return {
             (category.facet, key): current
             for category in self.recorded.values()
-            if (current := self.current(category.id))
+            if not category.deleted and (current := self.current(category.id))
             for key in (category.notation, category.uri)
             if key and not self.find_child(category.facet, key)
         }
@@ -269,12 +274,13 @@ class Schema:
     @cached_property
     def _unique_names(self) -> Mapping[Place, int]:
         """Only closed facets match by name alone: in an open one, a new path is a new category."""
-        holders = defaultdict(set)
+        holders, preferring = defaultdict(set), defaultdict(set)
         for category in self.categories.values():
             if self.facets[category.facet].closed:
+                preferring[category.facet, fold(category.name)].add(category.id)
                 for name in category.names:
                     holders[category.facet, fold(name)].add(category.id)
-        return {key: ids.pop() for key, ids in holders.items() if len(ids) == 1}
+        return {key: ids.pop() for key, ids in (holders | preferring).items() if len(ids) == 1}
 
 
 def _reach(start: int, step: Callable[[int], list[int]], known: dict[int, Any]) -> frozenset[int]:

@@ -83,6 +83,8 @@ def apply(
     def stands(id: int) -> bool:
         if (label := labels.get(id)) is None or label.source != "verdict":
             return False
+        if schema.recorded[id].deleted and not label.value:
+            return False
         return not overrule or label.value is (schema.current(id) in affirmed)
 
     if statement.complete:
@@ -110,15 +112,18 @@ def apply(
 def _left_open(
     labelling: Labelling, schema: Schema, facet: Facet, listed: list[int], unknown: Iterable[str]
 ) -> frozenset[int]:
-    held = {
-        current: label.value
+    held = [
+        (current, label.value)
         for id, label in labelling.labels.items()
         if (current := schema.current(id)) and schema.categories[current].facet == facet.id
-    }
-    chosen = [*listed, *(category for category, value in held.items() if value)]
+    ]
+    chosen = [*listed, *(category for category, value in held if value)]
     undecided = _ids(schema, facet, unknown)
-    cleared = [category for category, value in held.items() if value is None]
+    cleared = [category for category, value in held if value is None]
+    # Should the verdict that kept it out be withdrawn, a listed category must not become a no.
+    kept_out = (category for category in listed if (category, True) not in held)
     return frozenset(undecided).union(
+        kept_out,
         *map(schema.descendants, chosen),
         *map(schema.ancestors, chosen),
         *map(schema.implied_yes, (*undecided, *cleared)),

@@ -1,13 +1,38 @@
 """Editing the schema, and walking edits back. Each is one transaction."""
 
-from facetry.domain.edits import Edit
-from facetry.domain.errors import Conflict
+from datetime import datetime
+
+from msgspec import Struct
+
+from facetry.domain.edits import Edit, Set
+from facetry.domain.errors import BadInput, Conflict
 from facetry.domain.people import Actor, Role
 from facetry.domain.repair import Reversal, check_shape
 from facetry.domain.schema import Schema
-from facetry.service.runtime import Change, Runtime
+from facetry.domain.times import to_datetime
+from facetry.service import reclassifying
+from facetry.service.proposing import propose
+from facetry.service.runtime import Change, Runtime, View
 from facetry.store import schemas
-from facetry.store.schemas import PastEdit
+from facetry.store.schemas import StoredEdit
+
+
+class Outcome(Struct):
+    summary: str
+    version: int
+    """Of the schema, afterwards."""
+    changed: bool
+    proposal: int | None = None
+    """Set where the edit was not made, and waits for an editor."""
+
+
+class PastEdit(Struct):
+    number: int
+    summary: str
+    who: str
+    at: datetime
+    undone_by: str | None
+    undone_at: datetime | None
 
 
 def current_schema(runtime: Runtime, name: str) -> tuple[int, Schema]:
@@ -18,13 +43,44 @@ def current_schema(runtime: Runtime, name: str) -> tuple[int, Schema]:
 
 def apply_edit(
     runtime: Runtime, name: str, edit: Edit, actor: Actor, *, version: int | None = None
-) -> None:
-    """Apply the edit. With `version`, refuse it if the schema has changed since then."""
-    actor.require(Role.EDITOR)
+) -> Outcome:
+    """Make the edit, or propose it on behalf of a contributor.
+
+    With `version`, refuse it if the schema has changed since then.
+    """
+    actor.require(Role.CONTRIBUTOR)
+    check_learner(edit)
     with runtime.change(name, create=True) as change:
-        if version not in (None, change.collection.schema_version):
-            raise Conflict("The schema has changed since the preview. Look at the edit again.")
-        commit_edit(change, edit.apply(change.schema), str(edit), actor)
+        require_version(change, version)
+        before, after, proposal = change.schema, edited(change.schema, edit), None
+        if actor.role >= Role.EDITOR:
+            commit_edit(change, after, str(edit), actor)
+        elif Reversal.between(before, after) != Reversal():
+            proposal = propose(change, edit, actor)
+    changed = change.schema is not before
+    return Outcome(str(edit), change.collection.schema_version, changed, proposal)
+
+
+def edited(schema: Schema, edit: Edit) -> Schema:
+    """The schema that the edit leads to, if that is a sound one."""
+    check_shape(after := edit.apply(schema))
+    return after
+
+
+def check_learner(edit: Edit) -> None:
+    """Kept outside any transaction: the list of kernels is slow to import."""
+    learner = edit.settings.get("learner") if isinstance(edit, Set) else None
+    if learner not in (None, "linear"):
+        from facetry.learn.kernel_svm import KERNEL_LEARNERS
+
+        if learner not in KERNEL_LEARNERS:
+            known = ", ".join(("linear", *KERNEL_LEARNERS))
+            raise BadInput(f"There is no learner {learner!r}. Choose {known}.")
+
+
+def require_version(view: View, version: int | None) -> None:
+    if version not in (None, view.collection.schema_version):
+        raise Conflict("The schema has changed since the preview. Look at the edit again.")
 
 
 def commit_edit(change: Change, schema: Schema, summary: str, actor: Actor) -> None:
@@ -32,41 +88,60 @@ def commit_edit(change: Change, schema: Schema, summary: str, actor: Actor) -> N
     reversal = Reversal.between(change.schema, schema)
     if reversal != Reversal():
         check_shape(schema)
-        change.set_schema(schema)
+        _install(change, schema)
         id = change.collection.id
         schemas.record_edit(change.conn, id, summary, actor.name, change.now, reversal)
 
 
-def undo(runtime: Runtime, name: str, actor: Actor) -> PastEdit:
+def undo(runtime: Runtime, name: str, actor: Actor, *, version: int | None = None) -> PastEdit:
     """Take back the latest edit that still stands. Verdicts given since then are kept."""
     actor.require(Role.EDITOR)
     with runtime.change(name) as change:
-        edit = schemas.next_to_undo(change.conn, change.collection.id)
-        if edit is None:
-            raise Conflict("There is no edit to undo.")
+        require_version(change, version)
+        edit, schema = next_reversal(change, undoing=True)
         edit.undone_by, edit.undone_at = actor.name, change.now
-        _reverse(change, edit)
-    return edit
+        return _reverse(change, edit, schema)
 
 
-def redo(runtime: Runtime, name: str, actor: Actor) -> PastEdit:
+def redo(runtime: Runtime, name: str, actor: Actor, *, version: int | None = None) -> PastEdit:
+    """Make again the edit that was undone last."""
     actor.require(Role.EDITOR)
     with runtime.change(name) as change:
-        edit = schemas.next_to_redo(change.conn, change.collection.id)
-        if edit is None:
-            raise Conflict("There is no undone edit to redo.")
+        require_version(change, version)
+        edit, schema = next_reversal(change, undoing=False)
         edit.undone_by = edit.undone_at = None
-        _reverse(change, edit)
-    return edit
+        return _reverse(change, edit, schema)
+
+
+def next_reversal(view: View, *, undoing: bool) -> tuple[StoredEdit, Schema]:
+    """The edit that an undo or a redo would take, and the schema that it would lead to."""
+    find = schemas.next_to_undo if undoing else schemas.next_to_redo
+    if (edit := find(view.conn, view.collection.id)) is None:
+        raise Conflict(f"There is no edit to {'undo' if undoing else 'redo'}.")
+    check_shape(schema := schemas.reversal_of(view.conn, edit).apply(view.schema))
+    return edit, schema
 
 
 def edit_history(runtime: Runtime, name: str, limit: int = 100) -> list[PastEdit]:
+    """Newest first."""
     with runtime.view(name) as view:
-        return schemas.history(view.conn, view.collection.id, limit)
+        return list(map(_shown, schemas.history(view.conn, view.collection.id, limit)))
 
 
-def _reverse(change: Change, edit: PastEdit) -> None:
-    schema = schemas.reversal_of(change.conn, edit).apply(change.schema)
-    check_shape(schema)
+def _reverse(change: Change, edit: StoredEdit, schema: Schema) -> PastEdit:
     schemas.record_reversal(change.conn, edit, Reversal.between(change.schema, schema))
+    _install(change, schema)
+    return _shown(edit)
+
+
+def _install(change: Change, schema: Schema) -> None:
     change.set_schema(schema)
+    behind = change.collection.reclassified != change.collection.model
+    if behind and schema.options.reclassify == "at-once":
+        reclassifying.mark_stale(change)
+
+
+def _shown(edit: StoredEdit) -> PastEdit:
+    undone_at = to_datetime(edit.undone_at) if edit.undone_at else None
+    at = to_datetime(edit.at)
+    return PastEdit(edit.number, edit.summary, edit.who, at, edit.undone_by, undone_at)

@@ -11,6 +11,7 @@ from facetry.domain.schema import Schema
 from facetry.service.labelling import Labeller, has_labels
 from facetry.service.live import Scored, live_model
 from facetry.service.runtime import Change, Runtime
+from facetry.service.senders import permitted
 from facetry.store import documents as document_store
 from facetry.store import verdicts as verdict_store
 from facetry.store.documents import Stored
@@ -34,7 +35,7 @@ def submit(
     actor.require(Role.CONTRIBUTOR)
     scored = live_model(runtime, name).score(documents) if classify else None
     with runtime.change(name, create=True) as change:
-        batch = _Batch(change, documents, sent_at)
+        batch = _Batch(change, permitted(change, documents, actor), sent_at)
         batch.store(Labeller(change, actor, overrule))
         results = batch.answer(scored)
         batch.save()

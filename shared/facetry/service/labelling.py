@@ -8,15 +8,20 @@ from msgspec.structs import replace
 from facetry.domain import statements
 from facetry.domain.documents import Document
 from facetry.domain.drafts import Draft
-from facetry.domain.judging import Stamp
+from facetry.domain.errors import Conflict, TooLarge
+from facetry.domain.judging import Given, Stamp
 from facetry.domain.labels import Labelling
+from facetry.domain.paths import fold
 from facetry.domain.people import Actor, Role
 from facetry.domain.statements import Statement
 from facetry.domain.times import from_datetime
+from facetry.service.proposing import addition, propose
 from facetry.service.runtime import Change
 from facetry.service.verdicts import apply_verdict
+from facetry.store import proposals
 from facetry.store import verdicts as verdict_store
 from facetry.store.documents import Stored
+from facetry.store.proposals import WaitingLabel
 
 _VERDICTS = ""
 """The key in `Labelling.said` for a copy's `verdicts`. No facet has this name."""
@@ -31,7 +36,7 @@ class Labeller:
 
     def __init__(self, change: Change, actor: Actor, overrule: bool = False) -> None:
         self.change, self.actor, self.overrule = change, actor, overrule
-        self.history: list[verdict_store.Given] = []
+        self.history: list[Given] = []
 
     def declare(self, copies: Iterable[tuple[Document, Stored | None]]) -> None:
         """Create all the facets and categories that these copies name for the first time."""
@@ -57,12 +62,27 @@ class Labeller:
         warnings = []
         if self._restores_verdicts(document, labelling):
             warnings += self._restore_verdicts(document, row, labelling)
+        if self.actor.role < Role.EDITOR:
+            facets = [fold(name) for name in (*(document.labels or ()), *(document.rejected or ()))]
+            proposals.drop_statements(self.change.conn, row.number, self.actor.name, facets)
         for statement in self._news(document, labelling):
-            warnings += self._apply(statement, labelling, Stamp(self.actor.name, at))
+            if self._is_taken(statement, labelling):
+                warnings.append(
+                    f"Someone else has labelled {statement.facet!r}, so these labels were left "
+                    "out. Give verdicts instead."
+                )
+                continue
+            left_out = self._apply(statement, labelling, Stamp(self.actor.name, at))
+            warnings += self._propose(statement, row, at) or left_out
         row.set_labelling(labelling)
         if labelling.decide(schema) != before:
             self.change.teach(row)
         return warnings
+
+    def apply_late(self, statement: Statement, labelling: Labelling, at: int) -> None:
+        """Apply what waited for a proposal, unless someone else has labelled the facet since."""
+        if not self._is_taken(statement, labelling):
+            self._apply(statement, labelling, Stamp(self.actor.name, at))
 
     def finish(self) -> None:
         verdict_store.record(self.change.conn, self.change.collection.id, self.history)
@@ -72,6 +92,37 @@ class Labeller:
         if self.overrule or not labelling.said:
             return said
         return [statement for statement in said if statements.is_news(statement, labelling)]
+
+    def _is_taken(self, statement: Statement, labelling: Labelling) -> bool:
+        """Labels keep no history, so a contributor's never replace those of another's copy."""
+        schema = self.change.schema
+        if self.actor.role >= Role.EDITOR or not (facet := schema.find_facet(statement.facet)):
+            return False
+        authors = {
+            label.who
+            for id, label in labelling.labels.items()
+            if label.source == "document" and schema.recorded[id].facet == facet.id
+        }
+        if completion := labelling.complete.get(facet.id):
+            authors.add(completion.who)
+        return not authors <= {self.actor.name}
+
+    def _propose(self, statement: Statement, row: Stored, at: int) -> list[str]:
+        """Propose what a contributor's labels name for the first time. Returns the warnings."""
+        if self.actor.role >= Role.EDITOR:
+            return []
+        change, warnings = self.change, []
+        additions = (addition(change.schema, statement.facet, p) for p in statement.paths or [""])
+        for edit in dict.fromkeys(filter(None, additions)):
+            try:
+                number = propose(change, edit, self.actor, again=False)
+            except (Conflict, TooLarge) as refusal:
+                warnings.append(f"{refusal} The label {edit.path!r} was left out.")
+                continue
+            label = WaitingLabel(number, row.number, self.actor.name, at, statement)
+            proposals.hold_label(change.conn, label, fold(statement.facet))
+            warnings.append(f"{edit.path!r} is new; its label waits for proposal {number}.")
+        return warnings
 
     def _apply(self, statement: Statement, labelling: Labelling, stamp: Stamp) -> list[str]:
         schema = self.change.schema

@@ -3,15 +3,30 @@
 import time
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from facetry.domain.times import DAY, SECOND
-from facetry.service import learning, reclassifying
+from facetry.service import intake, learning, reclassifying
 from facetry.service.leases import is_held
 from facetry.service.runtime import Runtime
 from facetry.service.status import learner_lease
-from facetry.store import models, receipts
+from facetry.store import documents, expiry, models, receipts, stale
 
 RETRY_SECONDS = 30
 """How long a learning cycle that failed is left alone."""
+
+_EXPIRY_BATCH = 500
+
+
+class Reclassification(Struct):
+    policy: str
+    documents: int
+    stale: int
+    """Documents that it has still to visit."""
+    model: int | None
+    reclassified_with: int | None
+    """The model with which it last began."""
+    done: bool
 
 
 def work_to_do(runtime: Runtime, name: str) -> tuple[bool, bool]:
@@ -24,8 +39,9 @@ def work_to_do(runtime: Runtime, name: str) -> tuple[bool, bool]:
 
 
 def nightly(runtime: Runtime) -> None:
-    """Refit in full each model that has learned step by step, and reclassify on schedule."""
+    """Expire documents, refit models that learned step by step, and reclassify on schedule."""
     for collection in runtime.all_collections():
+        expire(runtime, collection.name)
         with runtime.change(collection.name) as change:
             versions = models.listed(change.conn, collection.id)
             if change.collection.model and versions and not versions[0].full_fit:
@@ -35,6 +51,37 @@ def nightly(runtime: Runtime) -> None:
                 reclassifying.mark_stale(change)
     with runtime.database.write() as conn:
         receipts.forget_before(conn, runtime.now() - 7 * DAY)
+
+
+def expire(runtime: Runtime, name: str) -> int:
+    """Delete the unlabelled documents that are past the collection's `expire_days`."""
+    expired = start = 0
+    while True:
+        with runtime.view(name) as view:
+            if (days := view.schema.options.expire_days) is None:
+                return expired
+            numbers = range(start or view.collection.first_number, view.collection.next_number)
+            before = runtime.now() - int(days * DAY)
+            found = expiry.unlabelled(view.conn, numbers, before, _EXPIRY_BATCH)
+        if not found:
+            return expired
+        start = found[-1] + 1
+        with runtime.change(name) as change:
+            # The search took no lock, and someone may have labelled one of them since.
+            due = expiry.unlabelled(change.conn, range(found[0], start), before, _EXPIRY_BATCH)
+            rows = documents.by_numbers(change.conn, due).values()
+            intake.erase(change, [(row, change.now) for row in rows])
+        expired += len(due)
+
+
+def reclassification(runtime: Runtime, name: str) -> Reclassification:
+    """How far reclassification has got."""
+    with runtime.view(name) as view:
+        collection, left = view.collection, stale.count(view.conn, view.collection.id)
+    model, began_with = collection.model, collection.reclassified
+    done = not left and model in (None, began_with)
+    policy = view.schema.options.reclassify
+    return Reclassification(policy, collection.documents, left, model, began_with, done)
 
 
 def train(runtime: Runtime, name: str, *, full: bool = False) -> Iterator[None]:

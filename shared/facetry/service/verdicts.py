@@ -2,27 +2,41 @@
 
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from facetry.domain import judging
 from facetry.domain.drafts import Draft
-from facetry.domain.errors import BadInput, Conflict, Forbidden, NotFound
-from facetry.domain.judging import Stamp
+from facetry.domain.errors import BadInput, Conflict, NotFound
+from facetry.domain.judging import Given, Stamp
 from facetry.domain.labels import Labelling
 from facetry.domain.people import QUEUE, Actor, Role
 from facetry.domain.schema import Schema
 from facetry.domain.streams import DEAD
 from facetry.domain.times import SECOND
 from facetry.domain.verdicts import Kind, Verdict
+from facetry.service.proposing import addition, propose
 from facetry.service.runtime import Change, Runtime
 from facetry.store import documents as document_store
-from facetry.store import outbox
+from facetry.store import outbox, proposals
 from facetry.store import verdicts as verdict_store
 from facetry.store.documents import Stored
-from facetry.store.verdicts import Given, Queued
+from facetry.store.proposals import WaitingLabel
+from facetry.store.verdicts import Queued
 
 WAIT_SECONDS = 600
 _WAITING_BATCH = 1000
 _STEP = 1000
 """Between verdicts given together: an export writes times in microseconds, and must keep order."""
+
+Dated = tuple[Verdict, int | None]
+
+
+class Judged(Struct):
+    applied: int
+    verdicts: list[str]
+    """An id for each one applied, by which it can be withdrawn from its document."""
+    proposals: list[int]
+    """What the others wait for: a contributor's new category needs an editor's approval."""
 
 
 def judge(
@@ -32,15 +46,15 @@ def judge(
     actor: Actor,
     *,
     sent_at: Sequence[int] | None = None,
-) -> None:
+) -> Judged:
     """Apply the verdicts in order, all or none. Without `sent_at`, as the newest there are."""
     with runtime.change(name) as change:
-        judge_within(change, verdicts, actor, sent_at)
+        return judge_within(change, verdicts, actor, sent_at)
 
 
 def judge_within(
     change: Change, verdicts: Sequence[Verdict], actor: Actor, sent_at: Sequence[int] | None = None
-) -> None:
+) -> Judged:
     actor.require(Role.CONTRIBUTOR)
     rows = _rows(change, verdicts)
     for verdict in verdicts:
@@ -48,7 +62,7 @@ def judge_within(
             raise NotFound(f"There is no document {verdict.document!r}.")
     timed = zip(verdicts, sent_at or [None] * len(verdicts), strict=True)
     current = [(v, at) for v, at in timed if not at or at >= (rows[v.document].deleted_at or 0)]
-    _apply(change, rows, current, actor)
+    return apply_dated(change, rows, current, actor)
 
 
 def judge_queued(runtime: Runtime, name: str, queued: Sequence[Queued]) -> int:
@@ -103,6 +117,36 @@ def apply_verdict(
     return Given(row.number, stamp.at, category, kind, stamp.who, suggested, replaced)
 
 
+def apply_dated(
+    change: Change, rows: dict[str, Stored], verdicts: Sequence[Dated], actor: Actor
+) -> Judged:
+    """Apply verdicts on documents that exist. One without a time counts as the newest."""
+    verdicts, proposed = _unseen(change, rows, verdicts), list[int]()
+    if actor.role < Role.EDITOR:
+        verdicts, proposed = _hold_proposed(change, rows, verdicts, actor)
+    categories = _categories(change, [verdict for verdict, _ in verdicts])
+    schema, history = change.schema, []
+    labellings = {id: rows[id].labelling() for id in {verdict.document for verdict, _ in verdicts}}
+    for (verdict, at), category in zip(verdicts, categories, strict=True):
+        row, labelling = rows[verdict.document], labellings[verdict.document]
+        stamp = Stamp(actor.name, at or max(change.now, labelling.last_verdict_at + _STEP))
+        history.append(apply_verdict(row, labelling, schema, category, verdict.verdict, stamp))
+    save_labels(change, [(rows[id], labelling) for id, labelling in labellings.items()])
+    verdict_store.record(change.conn, change.collection.id, history)
+    return Judged(len(history), [str(given.at) for given in history], proposed)
+
+
+def save_labels(change: Change, relabelled: Sequence[tuple[Stored, Labelling]]) -> None:
+    """Store each row's new labels. Where they now mean something else, the learner hears of it."""
+    for row, labelling in relabelled:
+        if labelling.decide(change.schema) != row.labelling().decide(change.schema):
+            change.teach(row)
+            change.postpone(row)
+        row.set_labelling(labelling)
+        row.changed = change.collection.clock
+    document_store.update_labels(change.conn, [row for row, _ in relabelled])
+
+
 def _judge_queued(change: Change, queued: Sequence[Queued]) -> int:
     rows = _rows(change, [item.verdict for item in queued])
     ready, early = [], []
@@ -114,36 +158,38 @@ def _judge_queued(change: Change, queued: Sequence[Queued]) -> int:
             ready.append((item.verdict, item.at))
         else:
             early.append(item)
-    _apply(change, rows, ready, QUEUE)
+    apply_dated(change, rows, ready, QUEUE)
     verdict_store.park(change.conn, change.collection.id, early, change.now)
     return len(early)
 
 
-def _apply(
-    change: Change,
-    rows: dict[str, Stored],
-    verdicts: Sequence[tuple[Verdict, int | None]],
-    actor: Actor,
-) -> None:
-    categories = _categories(change, [verdict for verdict, _ in verdicts], actor)
-    schema, history = change.schema, []
-    labellings = {id: rows[id].labelling() for id in {verdict.document for verdict, _ in verdicts}}
-    before = {id: labelling.decide(schema) for id, labelling in labellings.items()}
-    for (verdict, at), category in zip(verdicts, categories, strict=True):
-        row, labelling = rows[verdict.document], labellings[verdict.document]
-        stamp = Stamp(actor.name, at or max(change.now, labelling.last_verdict_at + _STEP))
-        history.append(apply_verdict(row, labelling, schema, category, verdict.verdict, stamp))
-    for id, labelling in labellings.items():
-        rows[id].set_labelling(labelling)
-        rows[id].changed = change.collection.clock
-        if labelling.decide(schema) != before[id]:
-            change.teach(rows[id])
-            change.postpone(rows[id])
-    document_store.update_labels(change.conn, [rows[id] for id in labellings])
-    verdict_store.record(change.conn, change.collection.id, history)
+def _unseen(change: Change, rows: dict[str, Stored], verdicts: Sequence[Dated]) -> Sequence[Dated]:
+    """Without the replays, which could bring back a deleted category or a withdrawn verdict."""
+    numbers = list({rows[verdict.document].number for verdict, at in verdicts if at})
+    histories = verdict_store.of_documents(change.conn, numbers).values()
+    seen = {(g.document, g.at, g.verdict) for history in histories for g in history}
+    return [(v, at) for v, at in verdicts if (rows[v.document].number, at, v.verdict) not in seen]
 
 
-def _categories(change: Change, verdicts: Sequence[Verdict], actor: Actor) -> list[int]:
+def _hold_proposed(
+    change: Change, rows: dict[str, Stored], verdicts: Sequence[Dated], actor: Actor
+) -> tuple[list[Dated], list[int]]:
+    """Set aside a contributor's yes on a new category. Returns the rest, and the proposals."""
+    rest, numbers = [], []
+    for verdict, at in verdicts:
+        is_yes = verdict.verdict == "harden"
+        if is_yes and (edit := addition(change.schema, verdict.facet, verdict.category)):
+            numbers.append(number := propose(change, edit, actor))
+            label = WaitingLabel(
+                number, rows[verdict.document].number, actor.name, at or change.now
+            )
+            proposals.hold_label(change.conn, label)
+        else:
+            rest.append((verdict, at))
+    return rest, list(dict.fromkeys(numbers))
+
+
+def _categories(change: Change, verdicts: Sequence[Verdict]) -> list[int]:
     """The category of each verdict. Hardening one that does not exist creates it."""
     draft = Draft(change.schema)
     for verdict in verdicts:
@@ -151,8 +197,6 @@ def _categories(change: Change, verdicts: Sequence[Verdict], actor: Actor) -> li
             facet = draft.facet(verdict.facet)
             if not facet.closed:
                 draft.category(facet, verdict.category)
-    if draft.added and actor.role < Role.EDITOR:
-        raise Forbidden(f"Only an editor may create {draft.added[-1].name!r}.")
     schema = draft.schema()
     categories = [schema.category(schema.facet(v.facet), v.category).id for v in verdicts]
     change.set_schema(schema)

@@ -39,7 +39,7 @@ _OPTIONS_ID = 0
 _KINDS: dict[str, type[Node | Options]] = {"facet": Facet, "category": Category, "options": Options}
 
 
-class PastEdit(Struct):
+class StoredEdit(Struct):
     number: int
     summary: str
     who: str
@@ -77,33 +77,33 @@ def record_edit(
     conn.execute(edits.insert().values(collection=collection, **values))
 
 
-def history(conn: Connection, collection: int, limit: int) -> list[PastEdit]:
+def history(conn: Connection, collection: int, limit: int) -> list[StoredEdit]:
     """Newest first."""
     query = _past_edits(collection).order_by(edits.c.number.desc()).limit(limit)
-    return [PastEdit(*row) for row in conn.execute(query)]
+    return [StoredEdit(*row) for row in conn.execute(query)]
 
 
-def next_to_undo(conn: Connection, collection: int) -> PastEdit | None:
+def next_to_undo(conn: Connection, collection: int) -> StoredEdit | None:
     query = _past_edits(collection).where(edits.c.undone_at.is_(None))
     row = conn.execute(query.order_by(edits.c.number.desc()).limit(1)).first()
-    return PastEdit(*row) if row else None
+    return StoredEdit(*row) if row else None
 
 
-def next_to_redo(conn: Connection, collection: int) -> PastEdit | None:
+def next_to_redo(conn: Connection, collection: int) -> StoredEdit | None:
     """The edit undone last, unless another has been made since."""
     query = _past_edits(collection).where(edits.c.undone_at.is_not(None))
     newest = sa.select(sa.func.max(edits.c.at)).where(edits.c.collection == collection)
     query = query.where(edits.c.undone_at > newest.correlate(None).scalar_subquery())
     row = conn.execute(query.order_by(edits.c.undone_at.desc()).limit(1)).first()
-    return PastEdit(*row) if row else None
+    return StoredEdit(*row) if row else None
 
 
-def reversal_of(conn: Connection, edit: PastEdit) -> Reversal:
+def reversal_of(conn: Connection, edit: StoredEdit) -> Reversal:
     query = sa.select(edits.c.reversal).where(edits.c.number == edit.number)
     return msgspec.json.decode(conn.execute(query).scalar_one(), type=Reversal)
 
 
-def record_reversal(conn: Connection, edit: PastEdit, way_back: Reversal) -> None:
+def record_reversal(conn: Connection, edit: StoredEdit, way_back: Reversal) -> None:
     values = {
         "undone_by": edit.undone_by,
         "undone_at": edit.undone_at,
@@ -113,5 +113,5 @@ def record_reversal(conn: Connection, edit: PastEdit, way_back: Reversal) -> Non
 
 
 def _past_edits(collection: int) -> sa.Select[*tuple[Any, ...]]:
-    columns = (edits.c[name] for name in PastEdit.__struct_fields__)
+    columns = (edits.c[name] for name in StoredEdit.__struct_fields__)
     return sa.select(*columns).where(edits.c.collection == collection)

@@ -1,16 +1,19 @@
 """The history of verdicts, and the verdicts that wait for their document."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import msgspec
 import sqlalchemy as sa
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from facetry.domain.judging import Replaced
-from facetry.domain.verdicts import Kind, Verdict
-from facetry.store import collections, documents
+from facetry.domain.judging import Given, Replaced
+from facetry.domain.verdicts import Verdict
+from facetry.store import collections, documents, proposals
 from facetry.store.database import Connection, Serial, metadata, to_json, upsert
+
+_LOOKUP_SIZE = 1000
 
 history = sa.Table(
     "verdicts",
@@ -28,6 +31,8 @@ history = sa.Table(
     sa.Index("verdicts_by_time", "collection", "at"),
 )
 
+_STANDING = history.c.withdrawn_at.is_(None)
+
 waiting = sa.Table(
     "waiting_verdicts",
     metadata,
@@ -37,19 +42,6 @@ waiting = sa.Table(
     sa.Column("since", sa.BigInteger, nullable=False),
     sa.Column("definition", sa.Text, nullable=False),
 )
-
-
-class Given(Struct):
-    """A verdict in the history."""
-
-    document: int
-    at: int
-    category: int
-    verdict: Kind
-    who: str
-    suggested: bool
-    """Whether the model was suggesting the category at the time."""
-    replaced: Replaced
 
 
 class Queued(Struct):
@@ -63,13 +55,53 @@ class Queued(Struct):
 
 def record(conn: Connection, collection: int, given: Sequence[Given]) -> None:
     """A replayed verdict is recorded once."""
-    rows = [asdict(g) | {"collection": collection, "replaced": to_json(g.replaced)} for g in given]
-    if rows:
+    if rows := _rows(collection, given):
         conn.execute(upsert(conn, history).on_conflict_do_nothing(), rows)
 
 
+def amend(conn: Connection, collection: int, given: Sequence[Given]) -> None:
+    """Save what a withdrawal has changed."""
+    insert = upsert(conn, history)
+    changes = {name: insert.excluded[name] for name in ("replaced", "withdrawn_at")}
+    if rows := _rows(collection, given):
+        conn.execute(insert.on_conflict_do_update(history.primary_key, set_=changes), rows)
+
+
+def of_documents(conn: Connection, numbers: Sequence[int]) -> dict[int, list[Given]]:
+    """Each document's verdicts, oldest first; withdrawn ones too."""
+    found = defaultdict(list)
+    query = sa.select(*(history.c[name] for name in Given.__struct_fields__))
+    query = query.order_by(history.c.at, history.c.category)
+    for start in range(0, len(numbers), _LOOKUP_SIZE):
+        chosen = history.c.document.in_(numbers[start : start + _LOOKUP_SIZE])
+        for row in conn.execute(query.where(chosen)):
+            given = Given(*row)
+            given.replaced = msgspec.json.decode(row.replaced, type=Replaced)
+            found[given.document].append(given)
+    return found
+
+
+def judges_since(conn: Connection, collection: int, since: int) -> list[tuple[str, int]]:
+    """Who has a standing verdict from this time on, and on which document."""
+    query = sa.select(history.c.who, history.c.document).distinct()
+    query = query.where(history.c.collection == collection, history.c.at >= since, _STANDING)
+    return [(who, document) for who, document in conn.execute(query)]
+
+
+def judged_by_several(conn: Connection, numbers: range, limit: int) -> list[int]:
+    """The first documents of the range on which two or more people have standing verdicts."""
+    document = history.c.document
+    query = sa.select(document).where(document.between(numbers.start, numbers.stop - 1), _STANDING)
+    query = query.group_by(document).having(
+        sa.func.min(history.c.who) != sa.func.max(history.c.who)
+    )
+    return list(conn.scalars(query.order_by(document).limit(limit)))
+
+
 def forget(conn: Connection, numbers: Sequence[int]) -> None:
+    """Drop all that people said about these documents."""
     conn.execute(history.delete().where(history.c.document.in_(numbers)))
+    proposals.forget_labels(conn, numbers)
 
 
 def park(conn: Connection, collection: int, early: Sequence[Queued], now: int) -> None:
@@ -100,6 +132,10 @@ def collections_with_waiting(conn: Connection) -> list[str]:
 
 def release(conn: Connection, numbers: Sequence[int]) -> None:
     conn.execute(waiting.delete().where(waiting.c.number.in_(numbers)))
+
+
+def _rows(collection: int, given: Iterable[Given]) -> list[dict[str, object]]:
+    return [asdict(g) | {"collection": collection, "replaced": to_json(g.replaced)} for g in given]
 
 
 def _waiting(conn: Connection, limit: int, *where: sa.ColumnElement[bool]) -> dict[int, Queued]:

@@ -206,6 +206,7 @@ def upgrade() -> None:
         sa.Column("collection", sa.BigInteger(), nullable=False),
         sa.Column("block", sa.BigInteger(), nullable=False),
         sa.Column("clock", sa.BigInteger(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
         sa.Column("recipe", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["collection"], ["collections.id"]),
         sa.PrimaryKeyConstraint("collection", "block"),
