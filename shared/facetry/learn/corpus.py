@@ -12,7 +12,9 @@ from facetry.domain.content import Content
 from facetry.domain.decisions import UNDECIDED, Decisions
 from facetry.domain.schema import Category, Schema
 from facetry.learn.arrays import NO, UNKNOWN, YES, Flags, Ints, Truths, starts_of
+from facetry.learn.counts import as_matrix, joined
 from facetry.learn.solver import FOLDS
+from facetry.learn.specialists import is_special
 from facetry.learn.vocabulary import Rows, Vocabulary
 from facetry.text.terms import TermCounts, count_terms
 
@@ -99,13 +101,15 @@ class Corpus:
         counted = self._add(schema, examples)
         self.vocabulary = Vocabulary.of(counted)
         self.rows = self.vocabulary.rows(counted)
+        self.counted = counted if any(map(is_special, schema.facets.values())) else None
+        """Each row's terms, kept only for the specialists."""
 
     def __len__(self) -> int:
         return len(self.keys)
 
     @property
     def documents(self) -> Flags:
-        return self.alive & (self.named == 0)
+        return np.logical_and(self.alive, self.named == 0)
 
     @property
     def labelled(self) -> int:
@@ -132,6 +136,7 @@ class Corpus:
                     relabelled.append(row)
         counted = self._add(schema, rewritten)
         if len(self) > before:
+            self.counted = self.counted and joined([self.counted, counted])
             self.vocabulary = self.vocabulary.extended(counted)
             old, new = self.rows, self.vocabulary.rows(counted)
             self.rows = Rows(
@@ -143,11 +148,7 @@ class Corpus:
 
     def matrix(self) -> csr_array:
         """The rows, for SciPy."""
-        starts, features, values = self.rows
-        starts = starts.astype(np.int32 if starts[-1] < 2**31 else np.int64)
-        return csr_array(
-            (values, features.view(np.int32), starts), (len(self), len(self.vocabulary))
-        )
+        return as_matrix(self.rows, len(self.vocabulary))
 
     def select(self, rows: Ints) -> Rows:
         first = self.rows.starts[rows]
@@ -212,8 +213,7 @@ def _name_texts(schema: Schema) -> Iterator[tuple[int, str]]:
 def _count_in_batches(contents: Iterator[Content], learn_from: Sequence[str]) -> TermCounts:
     batches = [count_terms([])]
     while batch := list(islice(contents, _BATCH)):
-        # The copy lets go of the room that the compiled loop reserved for the worst case.
-        batches.append(TermCounts(*(part.copy() for part in count_terms(batch, learn_from))))
-    starts, hashes, counts = zip(*batches, strict=True)
-    lengths = np.concatenate([np.diff(each) for each in starts])
-    return TermCounts(starts_of(lengths), np.concatenate(hashes), np.concatenate(counts))
+        counted = count_terms(batch, learn_from)
+        # The copies let go of the room that the compiled loop reserved for the worst case.
+        batches.append(TermCounts(counted.starts, counted.hashes.copy(), counted.counts.copy()))
+    return joined(batches)

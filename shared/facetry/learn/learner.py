@@ -2,10 +2,13 @@
 
 from collections.abc import Collection, Iterable
 
+from typing import Any
+
 import numpy as np
 
 from facetry.domain.content import Content
 from facetry.domain.decisions import Decisions
+from facetry.domain.profiles import STYLE_WORDS
 from facetry.domain.schema import Category, Facet, Schema
 from facetry.learn.arrays import Floats, Ints
 from facetry.learn.assessment import assess
@@ -13,6 +16,8 @@ from facetry.learn.corpus import Corpus, Example
 from facetry.learn.lessons import Teacher
 from facetry.learn.model import Header, Model
 from facetry.learn.names import Names
+from facetry.learn.specialising import Specialising
+from facetry.learn.specialists import is_special
 from facetry.learn.targets import Targets
 from facetry.learn.training import Fit, Trainer
 from facetry.learn.tuning import tune
@@ -30,16 +35,18 @@ _MAX_CHECKED_CELLS = 20_000_000
 class Learner:
     """Keeps the feature matrix and the dual variables between cycles. For one thread at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, style_words: int = STYLE_WORDS) -> None:
+        self._specialising = Specialising(style_words)
         self._teacher: Teacher | None = None
         self._reading: object = None
         self._fits: dict[int, Fit] = {}
-        self._settings: dict[int, object] = {}
+        self._settings: dict[int, tuple[Any, Any]] = {}
         self._fitted_rows = 0
 
     def fit(self, schema: Schema, examples: Iterable[Example]) -> Model | None:
         """Learn from nothing. None if the schema has no category to learn."""
         self._teacher, self._fits = None, {}
+        self._specialising.forget()
         corpus = Corpus(schema, examples)
         self._reading, self._fitted_rows = _reading(schema), len(corpus)
         return self._cycle(Teacher(corpus), schema, np.zeros(0, np.int64))
@@ -72,10 +79,11 @@ class Learner:
             self._teacher, self._fits = teacher, {}
             return None
         self._refit(teacher, targets, changed)
-        fits = list(self._fits.values())
-        names = Names.of([targets.category(h).names for h in range(len(heads))], corpus.vocabulary)
+        special = self._specialising.fit(targets)
+        fits = [special.get(head) or self._fits[id] for id, head in heads.of_category.items()]
+        names = Names.of([_telling_names(targets, h) for h in range(len(heads))], corpus.vocabulary)
         reliability, calibrations, held_out = assess(targets, fits, names)
-        weights = {category: fit.weights for category, fit in self._fits.items()}
+        weights = {id: fit.weights for id, fit in zip(heads.of_category, fits, strict=True)}
         header = Header(
             heads,
             names,
@@ -87,9 +95,11 @@ class Learner:
             schema.options.learn_from,
             corpus.labelled,
             bootstrapped=teacher.is_guessing or any(fit.borrowed for fit in fits),
+            wants_unlabelled=teacher.wants_unlabelled,
         )
         self._teacher = teacher
-        return Model(header, corpus.vocabulary, weights, lambda: held_out)
+        specialists = self._specialising.specialists
+        return Model(header, corpus.vocabulary, weights, lambda: held_out, specialists)
 
     def _refit(self, teacher: Teacher, targets: Targets, changed: Ints) -> None:
         corpus, heads = targets.corpus, targets.heads
@@ -118,10 +128,16 @@ class Learner:
         return dict(zip(self._fits, matrix.scores(corpus.select(changed)).T, strict=True))
 
 
+def _telling_names(targets: Targets, head: int) -> tuple[str, ...]:
+    """That a text names an author says nothing of who wrote it."""
+    category = targets.category(head)
+    return () if targets.schema.facets[category.facet].profile == "style" else category.names
+
+
 def _reading(schema: Schema) -> object:
     """The settings that decide what a text's features are."""
-    styled = {facet.id for facet in schema.facets.values() if facet.profile != "topic"}
-    return schema.options.learn_from, schema.options.encoder, styled
+    special = {(f.id, f.profile, f.learner) for f in schema.facets.values() if is_special(f)}
+    return schema.options.learn_from, schema.options.encoder, special
 
 
 def warm_up() -> None:

@@ -10,14 +10,16 @@ from facetry.learn.arrays import YES, Flags, Floats, Folds, Ints
 from facetry.learn.corpus import Corpus
 from facetry.learn.embedding import Embedding
 from facetry.learn.guessing import NONE, covered_share, guess
+from facetry.learn.specialists import is_special
 from facetry.learn.targets import Targets
 from facetry.learn.training import Lesson, Trainer
 from facetry.learn.weights import WeightMatrix
 
+FEWEST_UNLABELLED = 50
 _EXAMPLE_WEIGHT, _NAME_WEIGHT, _RIVAL_NAME_WEIGHT, _GUESS_WEIGHT = 1.5, 1.0, 0.3, 0.25
 _ENOUGH_EXAMPLES = 100
 """A category, on average. Guesses fade out on the way there."""
-_FEWEST_UNLABELLED, _MOST_RIVALS = 50, 300
+_MOST_RIVALS = 300
 _SINGLE_SHARE = 0.98
 _GROWTH = 1.1
 """Guesses are made afresh once the examples have grown by this much, or one has been withdrawn."""
@@ -39,6 +41,8 @@ class Teacher:
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
+        self.wants_unlabelled = False
+        """Whether the last lessons had use for unlabelled documents, with or without any."""
         self._guesses: dict[bytes, Guesses] = {}
 
     @property
@@ -47,8 +51,10 @@ class Teacher:
 
     def lessons(self, targets: Targets, trainer: Trainer) -> Iterator[tuple[int, Lesson]]:
         """For each head in turn."""
-        earlier, self._guesses = self._guesses, {}
-        for contest in range(len(targets.heads.scopes)):
+        earlier, self._guesses, self.wants_unlabelled = self._guesses, {}, False
+        for contest, facet in enumerate(targets.heads.facets.tolist()):
+            if is_special(targets.schema.facets[facet]):
+                continue
             rivals = targets.heads.categories[targets.heads.members(contest)].tobytes()
             guesses = self._guess(targets, contest, trainer, earlier.get(rivals))
             if guesses:
@@ -72,6 +78,7 @@ class Teacher:
             weights = np.where(target.lesson == YES, np.float32(_EXAMPLE_WEIGHT), target.lesson)
             weights = weights[corpus.labelling]
             weights[name_rows] = np.where(named == member, _NAME_WEIGHT, -_RIVAL_NAME_WEIGHT)
+            self.wants_unlabelled |= target.borrows
             is_open = documents & target.open[corpus.labelling]
             yield head, Lesson(weights, is_open & target.borrows, corpus.folds), is_open
 
@@ -88,6 +95,8 @@ class Teacher:
         corpus, counts = self.corpus, targets.heads.examples[targets.heads.members(contest)]
         if np.count_nonzero(counts) < 2 or len(counts) > _MOST_RIVALS:
             return None
+        if not targets.heads.exclusive[contest] and targets.heads.scopes[contest] < 0:
+            return None  # nothing says that an unlabelled document has any of these categories
         fading = 1 - counts[counts > 0].mean() / _ENOUGH_EXAMPLES
         if fading <= 0:
             return None
@@ -96,12 +105,12 @@ class Teacher:
         is_open = np.array([target.open for target in wanted]).T
         yeses = is_yes.sum(axis=1)
         single, several = targets.sizes[yeses == 1].sum(), targets.sizes[yeses > 1].sum()
-        rows = np.flatnonzero(
-            corpus.documents & (is_open.any(axis=1) & (yeses == 0))[corpus.labelling]
-        )
-        if len(rows) < max(_FEWEST_UNLABELLED, single) or single < _SINGLE_SHARE * (
-            single + several
-        ):
+        if single < _SINGLE_SHARE * (single + several):
+            return None
+        self.wants_unlabelled = True
+        is_unfiled = is_open.any(axis=1) & (yeses == 0)
+        rows = np.flatnonzero(corpus.documents & is_unfiled[corpus.labelling])
+        if len(rows) < max(FEWEST_UNLABELLED, single):
             return None
 
         example_rows, members = is_yes[corpus.labelling].nonzero()

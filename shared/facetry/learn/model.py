@@ -23,6 +23,7 @@ from facetry.learn.evidence import SCORE, shortlists
 from facetry.learn.heads import Heads
 from facetry.learn.held_out import HeldOut
 from facetry.learn.names import Names
+from facetry.learn.specialists import Specialist, overlaid
 from facetry.learn.tuning import Tuning, tune
 from facetry.learn.vocabulary import Rows, Vocabulary
 from facetry.learn.weights import WeightMatrix, Weights
@@ -48,6 +49,8 @@ class Header(Struct, frozen=True):
     learn_from: tuple[str, ...]
     labelled: int
     bootstrapped: bool
+    wants_unlabelled: bool
+    """Whether more unlabelled documents would make a better model."""
     aims: tuple[Aim, ...] = ()
 
 
@@ -73,7 +76,9 @@ class Model:
         vocabulary: Vocabulary,
         weights: Mapping[int, Weights],
         read_held_out: Callable[[], HeldOut],
+        specialists: Sequence[Specialist] = (),
     ) -> None:
+        self.specialists = specialists
         self.header, self.vocabulary = header, vocabulary
         self.weights = weights
         """By category: exactly what scoring uses."""
@@ -118,6 +123,10 @@ class Model:
         """The texts' feature vectors."""
         return self.vocabulary.rows(count_terms(contents, self.header.learn_from))
 
+    def raw_scores(self, contents: Sequence[Content]) -> Floats:
+        """(texts, heads), before calibration. NaN for a text without a known word."""
+        return self._scored(contents)[0]
+
     def features(self, content: Content) -> list[Feature]:
         """A text's feature vector, traced back to the text."""
         occurrences = defaultdict(list)
@@ -148,7 +157,7 @@ class Model:
             self.header, tuning=tune(self.header.heads, self.held_out, self.weights, schema)
         )
         held_out = self.held_out
-        return Model(header, self.vocabulary, self.weights, lambda: held_out)
+        return Model(header, self.vocabulary, self.weights, lambda: held_out, self.specialists)
 
     def with_aims(self, aims: tuple[Aim, ...]) -> "Model":
         model = copy(self)
@@ -175,6 +184,7 @@ class Model:
             "vocabulary": replace(whole, hashes=whole.hashes[:fitted], idf=whole.idf[:fitted]),
             "new-terms": replace(whole, hashes=whole.hashes[fitted:], idf=whole.idf[fitted:]),
             "held-out": self.held_out,
+            **{f"specialist-{n}": each for n, each in enumerate(self.specialists)},
         }
         return {name: pack(record) for name, record in (records | shards).items()}
 
@@ -193,15 +203,21 @@ class Model:
         for name in sorted({_shard(category) for category in header.heads.of_category}):
             weights |= unpack(parts, name, dict[int, Weights])
         vocabulary = replace(old, hashes=hashes, idf=idf)
-        return cls(header, vocabulary, weights, lambda: unpack(parts, "held-out", HeldOut))
+        specialists = [unpack(parts, n, Specialist) for n in parts if n.startswith("specialist-")]
+        return cls(
+            header, vocabulary, weights, lambda: unpack(parts, "held-out", HeldOut), specialists
+        )
+
+    def _scored(self, contents: Sequence[Content]) -> tuple[Floats, Rows]:
+        counted = count_terms(contents, self.header.learn_from)
+        rows = self.vocabulary.rows(counted)
+        return overlaid(self.matrix.scores(rows), self.specialists, counted, self.vocabulary), rows
 
     def _rank(self, contents: Sequence[Content], depth: int = 0) -> Ranked:
         header, batches = self.header, []
         for first in range(0, max(len(contents), 1), _BATCH):
-            rows = self.rows(contents[first : first + _BATCH])
             starts, heads, evidence = shortlists(
-                self.matrix.scores(rows),
-                rows,
+                *self._scored(contents[first : first + _BATCH]),
                 header.heads,
                 header.names,
                 header.reliability,
@@ -218,7 +234,7 @@ class Model:
     @cached_property
     def _coefficients(self) -> Floats:
         heads = self.header.heads
-        return self.header.calibrations[heads.exclusive[heads.contests].astype(int)]
+        return self.header.calibrations.take(heads.exclusive[heads.contests].astype(int), axis=0)
 
     def _chooser_for(self, schema: Schema) -> Chooser:
         chooser, header = self._chooser, self.header
@@ -238,7 +254,7 @@ def warm_up() -> None:
     one, zero = np.ones(1, np.int64), np.zeros(1, np.float32)
     heads = Heads(2 * one, one, one, starts_of(one), one, -one, one < 0)
     names, tuning = Names.of([["word"]], vocabulary), Tuning(zero, zero, {})
-    header = Header(heads, names, zero, PRIORS, tuning, {}, {}, (), 0, False)
+    header = Header(heads, names, zero, PRIORS, tuning, {}, {}, (), 0, False, False)
     weights = {2: Weights(np.zeros(1, np.uint32), np.ones(1, np.float16), 0.0)}
     model = Model(header, vocabulary, weights, lambda: unpack({}, "held-out", HeldOut))
     model.choose(model.score(contents), schema)

@@ -1,0 +1,112 @@
+"""The feature table: one class against the others, and a text between them.
+
+The score is w·x + b. With m the midpoint of the two classes' mean vectors, a feature contributes
+w(x − m), and the baseline is b + w·m.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from facetry.insight.evidence import Reading, Values, is_piece
+from facetry.insight.exemplars import Census
+from facetry.insight.explanation import FeatureRow, Kind
+from facetry.learn.arrays import Flags, Ints
+from facetry.text.terms import BLOCK_MASK, Block
+
+_KINDS: dict[int, Kind] = {
+    Block.WORD: "word",
+    Block.PAIR: "pair",
+    Block.CHARACTER: "character",
+    Block.CHARACTER_PAIR: "character pair",
+    Block.MARKUP: "element",
+    Block.LAYER: "layer",
+}
+
+
+def kind_of(term: int) -> Kind | None:
+    """None for the pieces of words, which have no rows of their own."""
+    return _KINDS.get(term & int(BLOCK_MASK))
+
+
+def key_of(term: int) -> str:
+    return f"#{term:016x}"
+
+
+class FeatureTable(NamedTuple):
+    score: float
+    rest: float
+    unlisted: int
+    rows: list[FeatureRow]
+
+
+class Contrast:
+    """All that does not depend on the text. Arrays hold a value for each feature."""
+
+    def __init__(
+        self, census: Census, weights: Values, bias: float, inside: Flags, outside: Flags
+    ) -> None:
+        self.census, self.weights, self.bias = census, weights, bias
+        self.inside, self.outside = inside, outside
+        """Which exemplars are in the class, and which in the others."""
+        (ours, our_counts), (theirs, their_counts) = map(census.measure, (inside, outside))
+        self._counts = [(counts, counts.sum() or 1) for counts in (our_counts, their_counts)]
+        self._midpoint = (ours + theirs) / 2
+        self._expected = census.credited(weights * self._midpoint)
+        self.baseline = bias + float(self._expected.sum())
+        gaps = np.abs(census.credited(weights * (ours - theirs)))
+        self._significance = gaps / (gaps.sum() or 1)
+
+    def table(self, reading: Reading, limit: int, name: Callable[[int], str]) -> FeatureTable:
+        """The `limit` most important features of each group, or with 0 all that count."""
+        census, size = self.census, len(self.weights)
+        added = self.weights * reading.vector
+        contributions = added * census.is_whole - self._expected
+        # A word that the model does not know may still count, by its pieces. It gets a row too.
+        words, from_pieces = reading.words, reading.by_word(self.weights, is_piece(reading.hashes))
+        known = reading.features[words] >= 0
+        np.add.at(contributions, reading.features[words[known]], from_pieces[known])
+        strangers, which, times = np.unique(
+            reading.hashes[words[~known]], return_inverse=True, return_counts=True
+        )
+        of_strangers = np.bincount(which, from_pieces[~known], len(strangers))
+        contributions = np.append(contributions, of_strangers)
+        is_well = np.append(reading.vector > self._midpoint, np.ones(len(strangers), bool))
+
+        counting = np.flatnonzero(contributions)
+        sizes, in_text = np.abs(contributions[counting]), reading.counts[census.is_whole].sum() or 1
+        chosen, total = counting[_largest(sizes, is_well[counting], limit)], sizes.sum()
+        rows = []
+        for row in chosen.tolist():
+            if row < size:
+                term, count = int(census.space.hashes[row]), int(reading.counts[row])
+                significance = float(self._significance[row])
+                classes = [(int(n[row]), float(n[row] / all)) for n, all in self._counts]
+            else:
+                term, count = int(strangers[row - size]), int(times[row - size])
+                significance, classes = 0.0, [(0, 0.0), (0, 0.0)]
+            contribution = float(contributions[row])
+            named = name(term), kind_of(term) or "word", key_of(term)
+            rows.append(
+                FeatureRow(
+                    *named,
+                    "well" if is_well[row] else "under",
+                    contribution,
+                    float(abs(contribution) / total),
+                    significance,
+                    count,
+                    float(count / in_text),
+                    *classes[0],
+                    *classes[1],
+                )
+            )
+        contributions[chosen] = 0
+        score, rest = self.bias + float(added.sum()), float(contributions.sum())
+        return FeatureTable(score, rest, len(counting) - len(chosen), rows)
+
+
+def _largest(sizes: Values, is_well: Flags, limit: int) -> Ints:
+    order = np.argsort(-sizes, kind="stable")
+    ranks = np.where(is_well[order], is_well[order].cumsum(), (~is_well[order]).cumsum())
+    return order[ranks <= limit] if limit else order

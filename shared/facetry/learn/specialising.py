@@ -1,0 +1,137 @@
+"""Training the specialists, each with out-of-fold scores for the calibration."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facetry.domain.schema import Facet
+from facetry.learn.arrays import NO, YES, Ints, Truths
+from facetry.learn.counts import selected
+from facetry.learn.evidence import FLOOR
+from facetry.learn.specialists import LINEAR, Specialist, is_special, kernel_inputs
+from facetry.learn.style import Markers, Table
+from facetry.learn.targets import Targets
+from facetry.learn.training import Fit
+from facetry.learn.weights import Weights
+from facetry.text.terms import TermCounts
+
+_MOST_FOLDS = 10
+_MOST_PRESUMED = 500
+_OFFSET_SCALE = 100
+"""Leaves the offset all but unpenalised, which classes of unequal size need."""
+_NO_WEIGHTS = Weights(np.zeros(0, np.uint32), np.zeros(0, np.float16), FLOOR)
+
+
+class _Course(NamedTuple):
+    """A specialist, and what it was taught."""
+
+    specialist: Specialist
+    rows: Ints
+    truth: Truths
+    unseen: Table
+
+
+class Specialising:
+    """Keeps the specialists between cycles, and trains one again only if its lessons change."""
+
+    def __init__(self, style_words: int) -> None:
+        self._style_words = style_words
+        self._courses: dict[int, _Course] = {}
+
+    @property
+    def specialists(self) -> list[Specialist]:
+        return [course.specialist for course in self._courses.values()]
+
+    def forget(self) -> None:
+        self._courses = {}
+
+    def fit(self, targets: Targets) -> dict[int, Fit]:
+        """By head, for those of the special facets."""
+        facets = (targets.schema.facets[id] for id in np.unique(targets.heads.facets).tolist())
+        self._courses = {f.id: self._course(targets, f) for f in facets if is_special(f)}
+        return {
+            head: _scores_only(course.rows, scores)
+            for course in self._courses.values()
+            for head, scores in zip(course.specialist.heads.tolist(), course.unseen.T, strict=True)
+        }
+
+    def _course(self, targets: Targets, facet: Facet) -> _Course:
+        heads, rows, truth = _lessons(targets, facet)
+        earlier = self._courses.get(facet.id)
+        if earlier and all(
+            map(np.array_equal, (earlier.specialist.heads, *earlier[1:3]), (heads, rows, truth))
+        ):
+            return earlier
+        assert targets.corpus.counted is not None
+        counted, markers = selected(targets.corpus.counted, rows), None
+        if facet.profile == "style":
+            taught = selected(counted, np.flatnonzero(truth.any(axis=1)))
+            markers = Markers.of(taught, self._style_words)
+        if markers is not None and facet.learner == LINEAR:
+            weights, biases = _separate(markers.vectors(counted), truth)
+            arrays = {"weights": weights, "biases": biases}
+            unseen = self._cross_validate(counted, truth)
+        else:
+            from facetry.learn.kernel_svm import KernelSVM
+
+            inputs = kernel_inputs(facet.learner, markers, counted, targets.corpus.vocabulary)
+            # The grid is searched once for each full fit.
+            searched = earlier and tuple(earlier.specialist.arrays["cost_and_gamma"].tolist())
+            machine, unseen = KernelSVM.fit(facet.learner, inputs, truth, searched=searched)
+            arrays = machine.to_arrays()
+        return _Course(Specialist(heads, facet.learner, markers, arrays), rows, truth, unseen)
+
+    def _cross_validate(self, counted: TermCounts, truth: Truths) -> Table:
+        """The markers and their scale are chosen within each fold, too."""
+        from facetry.learn.grid import stratified_folds
+
+        sizes = (truth == YES).sum(axis=0)
+        classes = np.where(truth == YES, sizes.max(initial=0) + 1 - sizes, 0)
+        strata = np.where(classes.any(axis=1), classes.argmax(axis=1), -1)
+        # A class of one cannot be tested however the folds fall, so it does not limit them.
+        folds = int(sizes[sizes > 1].min(initial=_MOST_FOLDS))
+        unseen = np.empty(truth.shape)
+        for held_out in stratified_folds(strata, folds, seed=0):
+            kept = np.flatnonzero(~held_out & truth.any(axis=1))
+            taught = selected(counted, kept)
+            markers = Markers.of(taught, self._style_words)
+            weights, biases = _separate(markers.vectors(taught), truth[kept])
+            tested = markers.vectors(selected(counted, np.flatnonzero(held_out)))
+            unseen[held_out] = tested @ weights + biases
+        return unseen
+
+
+def _scores_only(rows: Ints, scores: Table) -> Fit:
+    """What the assessment needs of a head that has no linear weights."""
+    none, kept = np.zeros(0, np.float32), scores > FLOOR
+    scored = rows[kept].astype(np.int32), scores[kept].astype(np.float32)
+    return Fit(_NO_WEIGHTS, scored[0][:0], none.astype(np.float16), none, False, *scored)
+
+
+def _lessons(targets: Targets, facet: Facet) -> tuple[Ints, Ints, Truths]:
+    """The facet's heads, the rows to learn from or to score, and (rows, heads) of truths."""
+    corpus, heads, columns = targets.corpus, [], []
+    for contest in np.flatnonzero(targets.heads.facets == facet.id).tolist():
+        for head, target in targets.of_contest(contest):
+            lesson = target.lesson[corpus.labelling] * corpus.documents
+            if target.borrows and targets.heads.examples[head]:
+                unknown = np.flatnonzero(corpus.documents & target.open[corpus.labelling])
+                lesson[unknown[:: 1 + len(unknown) // _MOST_PRESUMED]] = NO
+            heads.append(head)
+            columns.append(lesson)
+    truth = np.array(columns, np.int8).T
+    rows = np.flatnonzero(truth.any(axis=1) | (corpus.labelling > 0))
+    return np.array(heads), rows, truth[rows]
+
+
+def _separate(vectors: Table, truth: Truths) -> tuple[Table, Table]:
+    """A linear SVM for each head. One that lacks examples or counter-examples says nothing."""
+    from sklearn.svm import LinearSVC
+
+    weights, biases = np.zeros((vectors.shape[1], truth.shape[1])), np.full(truth.shape[1], FLOOR)
+    for head, sides in enumerate(truth.T):
+        if vectors.size and YES in sides and NO in sides:
+            machine = LinearSVC(C=1, dual=False, intercept_scaling=_OFFSET_SCALE)
+            machine.fit(vectors[sides != 0], sides[sides != 0])
+            weights[:, head], biases[head] = machine.coef_[0], machine.intercept_[0]
+    return weights, biases
