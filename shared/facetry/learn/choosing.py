@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -12,6 +12,7 @@ from facetry.domain.decisions import UNDECIDED, Decisions
 from facetry.domain.results import Answer, Scored
 from facetry.domain.schema import Schema
 from facetry.learn.arrays import NO, UNKNOWN, YES, Flags, Floats, Ints, end_to_end
+from facetry.learn.evidence import FLOOR
 from facetry.learn.heads import Heads
 from facetry.learn.tuning import Tuning, recall_weight_of, threshold_for
 
@@ -35,6 +36,8 @@ class Ranked(NamedTuple):
     starts: Ints
     heads: Ints
     scores: Floats
+    leads: Floats
+    """How far each score is above those of all its rivals, or 0."""
     confidences: Floats
     """Below another head: given that one."""
 
@@ -112,7 +115,8 @@ class Chooser:
             distinct: dict[Decisions, int] = {}
             numbers[:] = [distinct.setdefault(each, len(distinct)) for each in decisions]
             stated = self._encode(list(distinct))
-        ends, ids, confidences, reasons = _choose(*ranked, numbers, *stated, *self._plan, top)
+        arguments: tuple[Any, ...] = *ranked, numbers, *stated, *self._plan, top
+        ends, ids, confidences, reasons = _choose(*arguments)
         scored = list(zip(ids.tolist(), confidences.tolist(), strict=True))
         return [scored[start:end] for start, end in pairwise(ends.tolist())], reasons
 
@@ -134,6 +138,7 @@ def _choose(
     starts: Ints,
     heads: Ints,
     scores: Floats,
+    leads: Floats,
     confidences: Floats,
     decided: Ints,
     stated_starts: Ints,
@@ -202,7 +207,10 @@ def _choose(
             is_open = reasons[document, facet] in (_UNLIKELY, _OFF_TOPIC)
             if scope < 0 and exclusive[facet] and is_open and chance > likeliest[facet]:
                 likeliest[facet] = chance
-                reasons[document, facet] = _OFF_TOPIC if scores[entry] < gates[head] else _UNLIKELY
+                # Words that any text has raise every score. Those that raise only one count twice.
+                is_alone = scores[entry] - leads[entry] < FLOOR + 1e-4
+                is_familiar = scores[entry] + leads[entry] * is_alone >= gates[head]
+                reasons[document, facet] = _UNLIKELY if is_familiar else _OFF_TOPIC
             chance = max(chance, 1e-9)
             for fed in feeds[feed_starts[head] : feed_starts[head + 1]]:
                 if belief[fed] == 0:

@@ -12,7 +12,7 @@ from facetry.learn.vocabulary import Rows
 
 FLOOR = -1.0
 """The score of a text that says nothing. Lower scores count as this."""
-_PROMISING = -0.8
+_PROMISING = -0.88
 _FEWEST, _MOST, _MOST_NAMED = 3, 24, 8
 _FOUND = 0.99
 _STRENGTH = 3  # follows the ways of finding a name
@@ -33,7 +33,7 @@ COLUMNS = (
     "name: how rare",
     "name: how reliable",
 )
-SCORE, LOG_RANK, NAME_FOUND, NAME_RELIABLE = 1, 5, 8, 13
+SCORE, LEAD, LOG_RANK, NAME_FOUND, NAME_RELIABLE = 1, 3, 5, 8, 13
 _WIDTH = len(COLUMNS)
 
 
@@ -54,7 +54,7 @@ def shortlists(
     A contest below a head is held only where that head is on the shortlist.
     """
     contests = heads.starts, heads.scopes, heads.log_examples, reliability
-    return Shortlists(*_shortlist(scores, *rows, *contests, *names.index, depth))
+    return Shortlists(*_shortlist(*(scores, *rows, *contests, *names.index, depth)))
 
 
 @njit(cache=True, nogil=True)
@@ -153,7 +153,7 @@ def _shortlist(
                 evidence[entry, 0] = 1
                 evidence[entry, SCORE] = score
                 evidence[entry, 2] = max(score, 0)
-                evidence[entry, 3] = max(score - second, 0)
+                evidence[entry, LEAD] = max(score - second, 0)
                 evidence[entry, 4] = score - top
                 evidence[entry, LOG_RANK] = np.log(np.float32(1 + rank))
                 evidence[entry, 6] = log_examples[head]

@@ -1,7 +1,6 @@
 """The learning cycle: from examples to a model, and from a few changes to the next model."""
 
 from collections.abc import Collection, Iterable
-
 from typing import Any
 
 import numpy as np

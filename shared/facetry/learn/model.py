@@ -19,7 +19,7 @@ from facetry.learn.aims import Aim, enforce
 from facetry.learn.arrays import Floats, pack, starts_of, unpack
 from facetry.learn.calibration import PRIORS, confidences
 from facetry.learn.choosing import Chooser, Ranked
-from facetry.learn.evidence import SCORE, shortlists
+from facetry.learn.evidence import LEAD, SCORE, shortlists
 from facetry.learn.heads import Heads
 from facetry.learn.held_out import HeldOut
 from facetry.learn.names import Names
@@ -224,7 +224,15 @@ class Model:
                 depth,
             )
             likely = confidences(evidence, self._coefficients.take(heads, axis=0))
-            batches.append(Ranked(starts, heads.copy(), evidence[:, SCORE].copy(), likely))
+            batches.append(
+                Ranked(
+                    starts,
+                    heads.copy(),
+                    evidence[:, SCORE].copy(),
+                    evidence[:, LEAD].copy(),
+                    likely,
+                )
+            )
         if len(batches) == 1:
             return batches[0]
         all_starts, *entries = zip(*batches, strict=True)

@@ -4,6 +4,7 @@ One run solves several problems side by side, in the lanes of a vector register:
 from every row, and each other lane leaves out one fold. Cross-validation is thus nearly free.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ LANES = 8
 FOLDS = LANES - 1
 TOLERANCE = 0.1
 """How far from optimal any row's score may be left."""
+_STRAGGLERS = 0.2
+"""Times the tolerance, the share of the supporting rows that may be further off."""
 _MAX_SWEEPS, _MAX_EPOCHS = 30, 100
 
 
@@ -54,7 +57,7 @@ def solve(
     return Solution(duals, scores, biases)
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class _Lanes(types.Type):
     """Numba has no vector type, and does not vectorise loops this short by itself."""
 
 
@@ -62,9 +65,9 @@ _lanes, _VECTOR = _Lanes("lanes"), ir.VectorType(ir.FloatType(), LANES)
 
 
 @register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -73,7 +76,10 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
 
 
-@intrinsic
+_instruction: Callable[[Callable[..., Any]], Any] = intrinsic
+
+
+@_instruction
 def _load(_: Any, matrix: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
@@ -81,7 +87,7 @@ def _load(_: Any, matrix: Any, row: Any) -> Any:
     return _lanes(matrix, row), emit
 
 
-@intrinsic
+@_instruction
 def _store(_: Any, matrix: Any, row: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
@@ -89,7 +95,7 @@ def _store(_: Any, matrix: Any, row: Any, lanes: Any) -> Any:
     return types.void(matrix, row, lanes), emit
 
 
-@intrinsic
+@_instruction
 def _add_scaled(_: Any, total: Any, lanes: Any, factor: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         factors = ir.Constant(_VECTOR, ir.Undefined)
@@ -126,7 +132,7 @@ def _descend(
             _store(weights, feature, _add_scaled(_load(weights, feature), step, values[at]))
         _store(biases, 0, _add_scaled(_load(biases, 0), step, bias_square))
 
-    size = 0
+    size, is_warm = 0, False
     for member in range(len(pool)):
         supports = False
         for lane in range(LANES):
@@ -135,13 +141,14 @@ def _descend(
             steps[lane] = duals[member, lane]
             supports |= steps[lane] != 0
         if supports:
+            is_warm = True
             move(member)
         if supports or costs[member] > 0:
             active[size] = member
             size += 1
 
     # Epochs over the rows that hold the margin alternate with sweeps that look for more of them.
-    chance, sweeps, epochs, sweeping = np.uint64(1), 0, 0, False
+    chance, sweeps, epochs, sweeping, goal = np.uint64(1), 0, 0, False, 0.0 if is_warm else np.inf
     while sweeps < _MAX_SWEEPS:
         visited = everyone if sweeping else active[:size]
         for place in range(len(visited) - 1, 0, -1):
@@ -149,7 +156,7 @@ def _descend(
             other = (chance >> np.uint64(32)) * np.uint64(place + 1) >> np.uint64(32)
             if not sweeping:
                 visited[place], visited[other] = visited[other], visited[place]
-        worst, size = 0.0, 0
+        worst, size, violators = 0.0, 0, 0
         for member in visited:
             row, cost = pool[member], costs[member]
             first, last = np.uint64(starts[row]), np.uint64(starts[row + 1])
@@ -169,7 +176,7 @@ def _descend(
                 steps[lane] = slope
                 violation = max(violation, abs(slope))
                 supports |= dual > 0
-            worst = max(worst, violation)
+            worst, violators = max(worst, violation), violators + (violation > tolerance)
             if violation > tolerance / 4:
                 if squares[member] == 0:
                     for at in range(first, last):
@@ -183,7 +190,14 @@ def _descend(
             if supports:
                 active[size] = member
                 size += 1
-        if sweeping and worst < tolerance:
+        # A row is put right when it is visited, so a last few violators need no further round.
+        settled = violators <= _STRAGGLERS * tolerance * size
+        if sweeping and settled:
             break
-        sweeps, epochs = sweeps + sweeping, 0 if sweeping else epochs + 1
-        sweeping = not sweeping and (worst < tolerance / 2 or epochs >= _MAX_EPOCHS)
+        if sweeping:
+            sweeps, epochs, goal = sweeps + 1, 0, worst / 5
+        else:
+            epochs += 1
+        sweeping = not sweeping and (
+            worst < goal or violators <= _STRAGGLERS * tolerance * size / 4 or epochs >= _MAX_EPOCHS
+        )

@@ -1,8 +1,11 @@
 """Fitting one head, from its previous solution where it has one."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csc_array
 
 from facetry.learn.arrays import Flags, Floats, Folds, Ints
 from facetry.learn.corpus import Corpus
@@ -16,8 +19,14 @@ _SMALLEST_WEIGHT = 0.03
 _MAX_WEIGHTS = 24_000_000
 """In a whole model."""
 _MAX_PRESUMED = 10_000
-_PRESUMED_WEIGHT = 0.3
+_PRESUMED_WEIGHT = 0.15
 _PRESUMING_ROUNDS = 2
+_SUSPECT = 0.35
+"""How far from a typical stranger's score towards an example's a row may be, and be presumed."""
+_NEGLIGIBLE_SCORE = 0.02
+_VAST = 4e9
+"""Feature values times heads, beyond which a head meets only the negatives that matter most."""
+_SAMPLED, _SCREENED, _POSTINGS = 1000, 2500, 3
 
 
 class Lesson(NamedTuple):
@@ -31,13 +40,13 @@ class Lesson(NamedTuple):
 
 class Fit(NamedTuple):
     weights: Weights
-    support: Ints
+    support: NDArray[np.int32]
     """The rows that hold the margin in some lane, and the examples."""
-    duals: Floats
+    duals: NDArray[np.float16]
     taught: Floats
     """The lesson's weights for the supporting rows."""
     borrowed: bool
-    scored: Ints
+    scored: NDArray[np.int32]
     """The rows whose out-of-fold score is above the floor."""
     scores: Floats
 
@@ -60,6 +69,7 @@ class Trainer:
 
     def __init__(self, corpus: Corpus, heads: int) -> None:
         self._corpus = corpus
+        self._is_vast = len(corpus.rows.features) * heads > _VAST
         self._most_weights = _MAX_WEIGHTS // heads
         self._weights = np.zeros((len(corpus.vocabulary), LANES), np.float32)
 
@@ -68,34 +78,56 @@ class Trainer:
         in_pool = lesson.weights != 0
         in_pool[presumed[:: 1 + len(presumed) // _MAX_PRESUMED]] = True
         pool = np.flatnonzero(in_pool)
+        if previous is None and self._is_vast and len(pool) > 2 * _SCREENED:
+            pool = self._screen(lesson, pool)
         duals = np.zeros((len(pool), LANES), np.float32)
         if previous is not None:
             stays = in_pool[previous.support]
             duals[np.searchsorted(pool, previous.support[stays])] = previous.duals[stays]
-        weights, self._folds = lesson.weights[pool], lesson.folds
-        if len(presumed):
-            solution = self._presume(pool, weights, duals)
-        else:
-            solution = self._solve(pool, weights, duals)
-        supports = solution.duals.any(axis=1) | (weights > 0)
-        scores = self._out_of_fold(pool, solution)
-        scored = scores > FLOOR
+        weights = lesson.weights[pool]
+        solve = self._presume if len(presumed) else self._solve
+        solution = solve(pool, weights, duals, lesson.folds)
+        supports = (solution.duals @ np.ones(LANES, np.float32) != 0) | (weights > 0)
+        scores = _out_of_fold(solution, lesson.folds[pool])
+        scored = scores > FLOOR + _NEGLIGIBLE_SCORE
         return Fit(
             self._pruned(float(solution.biases[0])),
-            pool[supports],
-            solution.duals[supports],
+            pool[supports].astype(np.int32),
+            solution.duals[supports].astype(np.float16),
             weights[supports],
             bool(len(presumed)),
-            pool[scored],
+            pool[scored].astype(np.int32),
             scores[scored],
         )
 
-    def _solve(self, pool: Ints, weights: Floats, duals: Floats) -> Solution:
+    def _screen(self, lesson: Lesson, pool: Ints) -> Ints:
+        """The examples, a sample of the rest, and the rows that a trial on those finds hardest."""
+        is_example = lesson.weights[pool] > 0
+        taken = is_example.copy()
+        taken[:: 1 + len(pool) // _SAMPLED] = True
+        trial = pool[taken]
+        weights = np.where(is_example[taken], lesson.weights[trial], np.float32(-1))
+        self._solve(trial, weights, np.zeros((len(trial), LANES), np.float32), lesson.folds)
+        learned = self._weights[:, 0]
+        telling = np.flatnonzero(learned > _SMALLEST_WEIGHT)
+        telling = telling[np.argsort(-learned[telling])]
+        starts = self._columns.indptr
+        telling = telling[np.cumsum(starts[telling + 1] - starts[telling]) <= _POSTINGS * len(pool)]
+        likeness = (self._columns[:, telling] @ learned[telling])[pool]
+        wanted = min(_SCREENED + 3 * int(is_example.sum()), len(pool))
+        taken[np.argpartition(likeness, -wanted)[-wanted:]] = True
+        return pool[taken]
+
+    @cached_property
+    def _columns(self) -> csc_array:
+        return self._corpus.matrix().tocsc()
+
+    def _solve(self, pool: Ints, weights: Floats, duals: Floats, folds: Folds) -> Solution:
         self._weights.fill(0)
-        rows, folds = self._corpus.rows, self._folds
+        rows = self._corpus.rows
         return solve(rows, folds, pool, C * weights, duals, self._weights, FLOOR, BIAS_SCALE)
 
-    def _presume(self, pool: Ints, weights: Floats, duals: Floats) -> Solution:
+    def _presume(self, pool: Ints, weights: Floats, duals: Floats, folds: Folds) -> Solution:
         """Take the rows without a weight as negatives, except those that look like the examples.
 
         Held-out examples show what a hidden one scores. At first all presumed rows together weigh
@@ -103,22 +135,19 @@ class Trainer:
         """
         is_open, is_example = weights == 0, weights > 0
         balanced = min(weights[is_example].sum() / is_open.sum(), _PRESUMED_WEIGHT)
-        solution = self._solve(pool, weights - np.float32(balanced) * is_open, duals)
-        spies = is_example & (self._folds[pool] > 0)
+        solution = self._solve(pool, weights - np.float32(balanced) * is_open, duals, folds)
+        spies = is_example & (folds[pool] > 0)
         for _ in range(_PRESUMING_ROUNDS):
-            scores = self._out_of_fold(pool, solution)
+            scores = _out_of_fold(solution, folds[pool])
             low = np.quantile(scores[is_open], 0.25)
             if spies.sum() > 1:
                 typical = np.median(scores[spies])
             else:
                 typical = (low + solution.scores[is_example, 0].mean()) / 2
-            presumed = is_open & (scores <= max((low + typical) / 2, low))
+            presumed = is_open & (scores <= low + _SUSPECT * max(typical - low, 0))
             weighed = weights - np.float32(_PRESUMED_WEIGHT) * presumed
-            solution = self._solve(pool, weighed, solution.duals)
+            solution = self._solve(pool, weighed, solution.duals, folds)
         return solution
-
-    def _out_of_fold(self, pool: Ints, solution: Solution) -> Floats:
-        return solution.scores[np.arange(len(pool)), self._folds[pool]]
 
     def _pruned(self, bias: float) -> Weights:
         sizes = np.abs(self._weights[:, 0])
@@ -127,3 +156,7 @@ class Trainer:
             largest = np.argpartition(sizes[kept], -self._most_weights)[-self._most_weights :]
             kept = np.sort(kept[largest])
         return Weights(kept.astype(np.uint32), rounded(self._weights[kept, 0]), bias)
+
+
+def _out_of_fold(solution: Solution, folds: Folds) -> Floats:
+    return solution.scores[np.arange(len(folds)), folds]

@@ -14,9 +14,11 @@ from facetry.learn.thresholds import best_cutoff
 from facetry.learn.weights import Weights
 
 _LOWEST_F = 0.2
+_LOWEST_CHILD_F = 0.7
+"""Where the alternative to a doubtful child is its parent rather than silence."""
 _UNTESTED_F = 0.6
 """Assumed for a category that has no negatives to be wrong about."""
-_NAME_ONLY_F = 0.9
+_NAME_ONLY_F = 0.7
 _GATED_SHARE = 0.12
 _GATE_HEIGHT = 0.38
 """A gate stands at most this far along the way from a blank text's score to a typical one."""
@@ -48,10 +50,13 @@ def recall_weight_of(category: int, schema: Schema) -> float:
 def tune(heads: Heads, held_out: HeldOut, learned: Mapping[int, Weights], schema: Schema) -> Tuning:
     biases = np.array([learned[category].bias for category in heads.of_category])
     weights = np.array([recall_weight_of(c, schema) for c in heads.categories.tolist()])
-    thresholds = np.array(
-        [threshold_for(_expected_f(head, heads, held_out, w), w) for head, w in enumerate(weights)],
-        np.float32,
-    )
+    thresholds = np.zeros(len(heads), np.float32)
+    for category, head in heads.of_category.items():
+        f = _expected_f(head, heads, held_out, weights[head])
+        has_parent = category in schema.categories and schema.implied_yes(category)
+        if has_parent and heads.exclusive[heads.contests[head]]:
+            f = max(f, _LOWEST_CHILD_F)
+        thresholds[head] = threshold_for(f, weights[head])
     gates = np.full(len(heads), -np.inf, np.float32)
     for contest in np.flatnonzero(heads.exclusive & (heads.scopes < 0)):
         members = slice(*heads.starts[contest : contest + 2])

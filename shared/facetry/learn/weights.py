@@ -1,6 +1,7 @@
 """The learned weights, and the compiled loop that scores with them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -29,7 +30,7 @@ class Weights(Struct, frozen=True):
 
 
 def rounded(values: Floats) -> NDArray[np.float16]:
-    return (np.rint(values.clip(-_LARGEST, _LARGEST) / _STEP) * _STEP).astype(np.float16)
+    return np.asarray(np.rint(values.clip(-_LARGEST, _LARGEST) / _STEP) * _STEP, np.float16)
 
 
 class WeightMatrix:
@@ -45,9 +46,8 @@ class WeightMatrix:
         self._biases = np.array([column.bias for column in columns], np.float32)
         self._dense = np.zeros((is_dense.sum(), -(-len(columns) // 32) * 32), np.int16)
         # A bundle is four heads, then their weights. Its padding adds nothing to a spare head.
-        self._bundles = np.zeros(
-            (starts[-1], 2 * _BUNDLE), np.int16 if len(columns) < 2**15 - _BUNDLE else np.int32
-        )
+        wide_enough = np.int16 if len(columns) < 2**15 - _BUNDLE else np.int32
+        self._bundles: NDArray[Any] = np.zeros((starts[-1], 2 * _BUNDLE), wide_enough)
         self._bundles[:, :_BUNDLE] = len(columns) + np.arange(_BUNDLE)
         # A feature's place: its first bundle and their number, or its dense row and -1.
         self._places = np.empty((features, 2), np.int32)

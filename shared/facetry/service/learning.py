@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from facetry.domain.decisions import UNDECIDED
 from facetry.domain.errors import DamagedModel, Unavailable
 from facetry.learn.learner import UNLABELLED_SAMPLE, Example, Learner
+from facetry.learn.lessons import FEWEST_UNLABELLED
 from facetry.learn.model import Model
 from facetry.service import aims, live, reclassifying
 from facetry.service.leases import Lease, holding
@@ -158,10 +159,10 @@ def _publish(
         collection.learned, collection.failure, collection.failed_at = seen.clock, None, None
         collection.refit = collection.refit and not seen.refit
         if outcome.full_fit:
-            bootstrapped = model and model.bootstrapped
+            has_use = model and model.header.wants_unlabelled
             unlabelled = seen.documents - documents.count_taught_since(change.conn, collection, 0)
-            doubled = seen.documents + max(unlabelled, 1)
-            collection.refit_at_documents = doubled if bootstrapped else None
+            doubled = seen.documents + max(unlabelled, FEWEST_UNLABELLED)
+            collection.refit_at_documents = doubled if has_use else None
         if model is None:
             _withdraw(change)
             return

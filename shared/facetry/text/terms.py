@@ -167,7 +167,7 @@ def _alphabet() -> NDArray[np.uint32]:
     """For each code point: its kind in two bits, and above them the code point in lower case."""
     codes = np.arange(len(character_kinds()), dtype=np.uint32)
     codes[ord("A") : ord("Z") + 1] += ord("a") - ord("A")
-    return codes << 2 | np.frombuffer(character_kinds(), np.uint8)
+    return (codes << 2 | np.frombuffer(character_kinds(), np.uint8)).astype(np.uint32)
 
 
 @njit(cache=True, nogil=True)
@@ -186,8 +186,7 @@ def _hash_text(
     codes: NDArray[np.uint32], alphabet: NDArray[np.uint32], hashes: Hashes, prefixes: Hashes
 ) -> int:
     """Fill `hashes`, each block's terms in the order of the text, and return how many they are."""
-    words = state = prefix = length = _ZERO
-    letters = unspaced = 0
+    words = letters = unspaced = state = prefix = length = _ZERO
     # Selections instead of branches: where a word ends cannot be predicted.
     for code in codes:
         entry = np.uint64(alphabet[code])
@@ -198,11 +197,11 @@ def _hash_text(
         state = (state * np.uint64(8191) + entry) & keep
         length = (length + _ONE) & keep
         prefix = state if length <= np.uint64(PREFIX_LETTERS) else prefix
-        letters += np.int64(is_letter)
+        letters += is_letter
         if entry & np.uint64(UNSPACED):
             hashes[words] = prefixes[words] = entry
             words += _ONE
-            unspaced += 1
+            unspaced += _ONE
     hashes[words], prefixes[words] = state, prefix
     count = np.int64(words) + (length != _ZERO)
 
