@@ -6,7 +6,8 @@ from facetry.domain import edits
 from facetry.domain.errors import BadInput, Conflict, Forbidden, NotFound, TooLarge
 from facetry.domain.filters import Filter
 from facetry.domain.people import ADMIN, Actor, Role
-from facetry.service import browsing, indexing, intake
+from facetry.domain.times import SECOND
+from facetry.service import browsing, index_upkeep, indexing, intake
 from facetry.service.runtime import Runtime
 from facetry.service.type_ahead import find_categories
 from facetry.store.database import run
@@ -182,13 +183,26 @@ def test_search_follows_new_replaced_and_deleted_documents_at_once(desk):
     assert (ids(desk, query="heron"), ids(desk, query="stork")) == (["c"], ["a"])
 
 
-def test_the_background_turn_removes_a_deleted_text_from_the_index(desk):
+def test_the_background_removes_a_deleted_text_from_the_index_once_intake_pauses(desk):
     desk.submit({"id": "a", "text": "a secret"})
     indexing.catch_up(desk.runtime, desk.name)
-    assert index_bytes(desk) > 0
     intake.delete(desk.runtime, desk.name, ["a"], ADMIN)
-    indexing.catch_up_gently(desk.runtime)
+    index_upkeep.keep_up(desk.runtime)
+    assert index_bytes(desk) > 0
+    later = desk.runtime.now() + index_upkeep.QUIET_SECONDS * SECOND
+    desk.runtime.now = lambda: later
+    index_upkeep.keep_up(desk.runtime)
     assert index_bytes(desk) == 0
+
+
+def test_intake_that_never_pauses_delays_the_background_only_so_long(desk):
+    start, indexed = desk.runtime.now(), []
+    for second in range(index_upkeep.PATIENCE_SECONDS + 1):
+        desk.runtime.now = lambda second=second: start + second * SECOND
+        desk.submit(*({"text": f"{second} {n}"} for n in range(20)))
+        index_upkeep.keep_up(desk.runtime)
+        indexed.append(index_bytes(desk) > 0)
+    assert indexed == [False] * index_upkeep.PATIENCE_SECONDS + [True]
 
 
 def test_another_process_continues_from_the_saved_indexes(desk):
@@ -236,7 +250,7 @@ def test_a_bulk_verdict_reaches_all_that_match_or_none(mixed):
     def harden(actor=ADMIN, **options):
         filter = Filter(categories=("topic/cooking",), filed="soft")
         arguments = mixed.runtime, mixed.name, filter, "topic/cooking", "harden", actor
-        return browsing.judge_matching(*arguments, **options)
+        return browsing.judge_matching(*arguments, **options).applied
 
     with pytest.raises(Conflict, match="3 documents match now"):
         harden(expected=2)
@@ -273,6 +287,6 @@ def test_browsing_over_http(mixed, http):
     found = http.get("/browse/categories", params={"query": "cook"}).json()["categories"]
     assert [match["path"] for match in found] == ["topic/cooking"]
     bulk = {"filter": {"filed": "soft"}, "path": "state/new", "verdict": "harden"}
-    assert http.post("/browse/verdicts", json=bulk).json() == {"applied": 12}
+    assert http.post("/browse/verdicts", json=bulk).json()["applied"] == 12
     mistyped = http.post("/browse/verdicts", json=bulk | {"filter": {"qeury": "goal"}})
     assert "qeury" in mistyped.json()["detail"]

@@ -1,6 +1,7 @@
 """A few lines of a text, with the words of a query marked."""
 
 import re
+from itertools import chain, pairwise
 
 from msgspec import Struct
 
@@ -17,6 +18,11 @@ class Excerpt(Struct):
     marks: list[tuple[int, int]]
     """Where the query's words start and end in `text`, counted in code points."""
 
+    def pieces(self) -> list[tuple[str, bool]]:
+        """The whole text in stretches, each with whether it is marked."""
+        cuts = [0, *chain.from_iterable(self.marks), len(self.text)]
+        return [(self.text[a:b], n % 2 == 1) for n, (a, b) in enumerate(pairwise(cuts)) if a < b]
+
 
 def excerpt(text: str, query: str = "") -> Excerpt:
     """The first passage with the most of the query's words, or else the opening."""
@@ -32,8 +38,12 @@ def excerpt(text: str, query: str = "") -> Excerpt:
     before = "… " if text[: best.start()].strip() else ""
     after = " …" if text[best.end() :].strip() else ""
     shown = before + " ".join(best[0].split()) + after
-    marked = (s for s in spans(shown) if s.word in wanted or bare(s.word) in wanted) if most else ()
-    return Excerpt(shown, [(span.start, span.end) for span in marked])
+    marks: list[tuple[int, int]] = []
+    for word, start, end in spans(shown) if most else ():
+        if word in wanted or bare(word) in wanted:
+            touches = marks and start <= marks[-1][1]
+            marks.append((marks.pop()[0] if touches else start, end))
+    return Excerpt(shown, marks)
 
 
 def _count_present(passage: str, wanted: set[str]) -> int:

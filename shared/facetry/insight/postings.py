@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import Any, TypeVar
 
 import numpy as np
 from numba import njit
@@ -24,6 +25,7 @@ _GROUP_CHARACTERS = 1_000_000
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
+Numbered = TypeVar("Numbered", bound=tuple[Any, ...])
 Keys = NDArray[np.uint64]
 """Also for terms alone: these are keys with neither place nor weight."""
 
@@ -62,10 +64,10 @@ def index(documents: Iterable[tuple[int, str, Iterable[str]]]) -> Keys:
     documents, so they never go out of date. A field's value weighs nothing.
     """
     parts = [np.empty(0, np.uint64)]
-    for group in _groups(documents):
+    for group in in_groups(documents):
         places = np.array([place for place, _, _ in group], np.uint64) << _WEIGHT_BITS
         terms, ends = hashed([_with_bare_forms(fold(text)) for _, text, _ in group])
-        keys, counts = _tally(terms | np.repeat(places, np.diff(ends, prepend=0)))
+        keys, counts = _runs(np.sort(terms | np.repeat(places, np.diff(ends, prepend=0))))
         weights, owners = 1 + np.log(counts), places_of(keys)
         weights /= np.sqrt(np.bincount(owners, weights**2))[owners]
         parts.append(keys | np.ceil(weights * _HEAVIEST).clip(1, _HEAVIEST).astype(np.uint64))
@@ -92,6 +94,11 @@ def hashed(folded: Sequence[str]) -> tuple[Keys, NDArray[np.int64]]:
     codes = np.frombuffer("".join(folded).encode("utf-32-le", "surrogatepass"), np.uint32)
     ends = np.cumsum([len(text) for text in folded], dtype=np.int64)
     return _hash_terms(codes, ends, np.frombuffer(character_kinds(), np.uint8))
+
+
+def distinct(keys: Keys) -> Keys:
+    """As `np.unique`, which hashes and is several times slower."""
+    return _runs(np.sort(keys))[0]
 
 
 def terms_of(keys: Keys) -> Keys:
@@ -149,11 +156,6 @@ def _whole(value: str) -> int:
     return int.from_bytes(digest) >> _TERM_SHIFT << _TERM_SHIFT
 
 
-def _tally(keys: Keys) -> tuple[Keys, NDArray[np.intp]]:
-    keys.sort()
-    return _runs(keys)
-
-
 def _runs(ordered: Keys) -> tuple[Keys, NDArray[np.intp]]:
     is_first = np.ones(len(ordered), bool)
     is_first[1:] = ordered[1:] != ordered[:-1]
@@ -161,9 +163,8 @@ def _runs(ordered: Keys) -> tuple[Keys, NDArray[np.intp]]:
     return ordered[starts], np.diff(starts, append=len(ordered))
 
 
-def _groups(
-    documents: Iterable[tuple[int, str, Iterable[str]]],
-) -> Iterator[list[tuple[int, str, Iterable[str]]]]:
+def in_groups(documents: Iterable[Numbered]) -> Iterator[list[Numbered]]:
+    """Tuples with a text in second place, in groups that are small enough to hash at once."""
     group, characters = [], 0
     for document in documents:
         group.append(document)

@@ -15,14 +15,14 @@ from facetry.domain.paths import split_facet
 from facetry.domain.people import Actor, Role
 from facetry.domain.results import Suggestion
 from facetry.domain.schema import Schema
-from facetry.domain.verdicts import Kind, parse_verdict
+from facetry.domain.verdicts import Kind, Verdict, parse_verdict
 from facetry.insight import postings
 from facetry.insight.excerpts import Excerpt, excerpt
 from facetry.insight.filing import Mask, Positions, Selection
 from facetry.service.indexing import Index, open_index
 from facetry.service.reading import stored_record
 from facetry.service.runtime import Runtime
-from facetry.service.verdicts import judge_within
+from facetry.service.verdicts import Judged, judge_within
 from facetry.store import indexes
 from facetry.store.documents import Stored
 
@@ -83,8 +83,7 @@ def browse(
 ) -> Page:
     """A page as of this moment. The order is by relevance with a query, and else newest first."""
     actor.require(Role.READER)
-    if not 0 <= limit <= MAX_PAGE:
-        raise BadInput(f"A page holds 0 to {MAX_PAGE:,} documents, not {limit:,}.")
+    check_limit(limit)
     order = order or ("relevance" if filter.query.strip() else "newest")
     after = _read_cursor(cursor, order) if cursor else -1
     with open_index(runtime, name, search=filter.needs_search) as index:
@@ -113,18 +112,13 @@ def judge_matching(
     actor: Actor,
     *,
     expected: int | None = None,
-) -> int:
-    """Give one verdict on every document that passes the filter, or on none. Returns how many.
+) -> Judged:
+    """Give one verdict on every document that passes the filter, or on none.
 
     With `expected`, the total that a page showed, refuse if it is another by now.
     """
     actor.require(Role.CONTRIBUTOR)
-    facet, category = split_facet(path)
-    if not category:
-        raise BadInput(f"Name the facet and then the category, as in topic/{path}.")
-    verdict = parse_verdict(
-        {"document": "-", "facet": facet, "category": category, "verdict": kind}
-    )
+    verdict = verdict_at("any", path, kind)
     with open_index(runtime, name, search=filter.needs_search) as index:
         positions = np.flatnonzero(select(index, filter)[0].documents)
     if expected not in (None, len(positions)):
@@ -136,8 +130,20 @@ def judge_matching(
         )
     with runtime.change(name) as change:
         ids = indexes.ids_at(change.conn, (positions + change.collection.first_number).tolist())
-        judge_within(change, [replace(verdict, document=id) for id in ids.values()], actor)
-    return len(ids)
+        return judge_within(change, [replace(verdict, document=id) for id in ids], actor)
+
+
+def verdict_at(document: str, path: str, kind: Kind) -> Verdict:
+    facet, category = split_facet(path)
+    if not category:
+        raise BadInput(f"Name the facet and then the category, as in topic/{path}.")
+    raw = {"document": document, "facet": facet, "category": category, "verdict": kind}
+    return parse_verdict(raw)
+
+
+def check_limit(limit: int) -> None:
+    if not 0 <= limit <= MAX_PAGE:
+        raise BadInput(f"`limit` runs from 0 to {MAX_PAGE:,}, not {limit:,}.")
 
 
 def select(index: Index, filter: Filter) -> tuple[Selection, NDArray[np.float64]]:

@@ -4,10 +4,9 @@ Intake writes neither. A reader sees the present all the same: it adds the few d
 index has missed from their rows, and first brings up an index that is far behind.
 """
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,15 +19,13 @@ from facetry.insight import postings
 from facetry.insight.filing import Filing, Mask, Positions
 from facetry.insight.postings import SEGMENT_SIZE, Keys, Matches, Segment
 from facetry.service.runtime import Runtime, View
+from facetry.store import documents as document_store
 from facetry.store import indexes
 from facetry.store.documents import Stored
 from facetry.text.terms import read
 
 MOST_UNINDEXED = 512
 """So many documents are read from their rows in about the time that the rest of a page takes."""
-BUSY_SHARE = 0.05
-"""Of the time, what background indexing may take while the collection keeps changing."""
-TURN_SECONDS = 0.5
 
 _SAVE_FILING_AFTER = 10_000
 _FREQUENCIES = -1
@@ -42,12 +39,8 @@ class _Known:
     unsaved: int = 0
 
 
-@dataclass
-class _Memory:
-    known: dict[str, _Known] = field(default_factory=dict)
-    turns: dict[int, tuple[int, bool]] = field(default_factory=dict)
-    """Each collection's clock at its last background turn, and whether that left nothing to do."""
-    resting_until: float = 0
+class _Filings(dict[str, _Known]):
+    """By collection."""
 
 
 class Index:
@@ -56,6 +49,7 @@ class Index:
     def __init__(self, view: View, filing: Filing) -> None:
         self.view, self.filing = view, filing
         self.recipe = ascii(view.schema.options.learn_from)
+        """All that decides a document's terms. Blocks made by another recipe are outdated."""
 
     def rows(self, positions: Sequence[int] | Positions) -> Iterator[tuple[int, Stored]]:
         """Those that exist, in ascending order."""
@@ -64,6 +58,10 @@ class Index:
         for row in indexes.rows_at(self.view.conn, numbers.tolist()):
             yield row.number - first, row
 
+    def row(self, position: int) -> Stored:
+        number = self.view.collection.first_number + position
+        return document_store.by_numbers(self.view.conn, [number])[number]
+
     def text(self, content: Content) -> str:
         """What is searched: the title, the text without markup, and the fields learned from."""
         return read(content, self.view.schema.options.learn_from)[0]
@@ -71,7 +69,7 @@ class Index:
     def find(self, terms: Keys) -> Iterator[Matches]:
         """Where these sorted terms occur. All matches of one document come together."""
         buckets = postings.buckets_of(terms)
-        for block in self.clocks if buckets else ():
+        for block in self._usable if buckets else ():
             positions = _positions(block, len(self.outdated))
             positions[self.outdated[positions]] = -1
             yield Segment(self._load(block, buckets), positions).find(terms)
@@ -85,19 +83,17 @@ class Index:
         return np.log((size + 2) / (found + 1))
 
     @cached_property
-    def clocks(self) -> dict[int, int]:
-        return indexes.block_clocks(self.view.conn, self.view.collection.id, self.recipe)
-
-    @cached_property
-    def indexed_at(self) -> NDArray[np.int64]:
-        size = len(self.filing.written)
-        clocks = [self.clocks.get(block, 0) for block in range(size // SEGMENT_SIZE + 1)]
-        return np.repeat(clocks, SEGMENT_SIZE)[:size]
-
-    @cached_property
     def outdated(self) -> Mask:
         """The documents that were written or deleted after their block was indexed."""
-        return self.filing.written > self.indexed_at
+        outdated = np.ones(len(self.filing.written), bool)
+        for saved in self._saved:
+            if saved.recipe == self.recipe:
+                outdated[_held(saved)] = self.filing.written[_held(saved)] > saved.clock
+        return outdated
+
+    def blocks_with_remains(self) -> list[int]:
+        """Those that still hold the terms of a deleted or replaced text."""
+        return [saved.block for saved in self._saved if self.outdated[_held(saved)].any()]
 
     def blocks_behind(self, tolerated: int) -> list[int]:
         """The fewest blocks to index so that no more than so many documents stay unindexed."""
@@ -112,6 +108,14 @@ class Index:
         return postings.index((n, self.text(d), field_values(d.metadata)) for n, d in documents)
 
     @cached_property
+    def _saved(self) -> list[indexes.Block]:
+        return indexes.saved_blocks(self.view.conn, self.view.collection.id)
+
+    @cached_property
+    def _usable(self) -> list[int]:
+        return [saved.block for saved in self._saved if saved.recipe == self.recipe]
+
+    @cached_property
     def _unindexed(self) -> list[Segment]:
         positions = np.flatnonzero(self.outdated & self.filing.exists)
         parts = (positions[n : n + SEGMENT_SIZE] for n in range(0, len(positions), SEGMENT_SIZE))
@@ -119,8 +123,7 @@ class Index:
 
     @cached_property
     def _sample(self) -> tuple[int, list[Keys]]:
-        blocks = sorted(self.clocks)
-        blocks = blocks[:: len(blocks) // _SAMPLED_BLOCKS + 1]
+        blocks = self._usable[:: len(self._usable) // _SAMPLED_BLOCKS + 1]
         exists = self.filing.exists
         size = sum(int(exists[_positions(block, len(exists))].sum()) for block in blocks)
         tables = [self._load(block, [_FREQUENCIES]) for block in blocks]
@@ -143,50 +146,28 @@ def open_index(runtime: Runtime, name: str, *, search: bool = False) -> Iterator
             yield index
             return
     for block in behind:
-        _index_block(runtime, name, block)
+        index_block(runtime, name, block)
     with _snapshot(runtime, name) as index:
         yield index
 
 
 def catch_up(runtime: Runtime, name: str) -> None:
-    """Index all that is outstanding. Nothing of a deleted or replaced text remains after this."""
+    """Index all that is outstanding, so that no reader has to."""
     with _snapshot(runtime, name) as index:
-        blocks = np.unique(np.flatnonzero(index.outdated) // SEGMENT_SIZE).tolist()
+        blocks = [*index.blocks_with_remains(), *index.blocks_behind(0)]
     for block in blocks:
-        _index_block(runtime, name, block)
+        index_block(runtime, name, block)
 
 
-def catch_up_gently(runtime: Runtime) -> None:
-    """One short turn of background indexing. Call it often: it rests while intake is busy."""
-    memory, started = runtime.cache(_Memory), time.monotonic()
-    if started < memory.resting_until:
-        return
-    memory.resting_until, busy = float("inf"), False
-    try:
-        for collection in runtime.all_collections():
-            clock, done = memory.turns.get(collection.id, (0, True))
-            if clock != collection.clock or not done:
-                busy |= clock != collection.clock
-                done = _take_turn(runtime, collection.name, started + TURN_SECONDS)
-                memory.turns[collection.id] = collection.clock, done
-    finally:
-        now = time.monotonic()
-        memory.resting_until = started + (now - started) / BUSY_SHARE if busy else now
-
-
-def _take_turn(runtime: Runtime, name: str, deadline: float) -> bool:
-    """Whether nothing is left to do. Blocks that still hold a deleted document come first."""
+def purge(runtime: Runtime, name: str) -> None:
+    """Leave nothing of deleted or replaced texts in the index."""
     with _snapshot(runtime, name) as index:
-        deleted = np.flatnonzero(index.outdated & ~index.filing.exists & (index.indexed_at > 0))
-        blocks = [*(deleted // SEGMENT_SIZE).tolist(), *index.blocks_behind(MOST_UNINDEXED // 2)]
-    for turn, block in enumerate(dict.fromkeys(blocks)):
-        if turn and time.monotonic() > deadline:
-            return False
-        _index_block(runtime, name, block)
-    return True
+        blocks = index.blocks_with_remains()
+    for block in blocks:
+        index_block(runtime, name, block)
 
 
-def _index_block(runtime: Runtime, name: str, block: int) -> None:
+def index_block(runtime: Runtime, name: str, block: int) -> None:
     with _snapshot(runtime, name) as index:
         collection = index.view.collection
         positions = _positions(block, collection.size)
@@ -195,7 +176,12 @@ def _index_block(runtime: Runtime, name: str, block: int) -> None:
         keys = index.keys(positions)
     parts = postings.in_buckets(keys) | {_FREQUENCIES: postings.frequencies(keys).tobytes()}
     with runtime.database.write() as conn:
-        indexes.save_block(conn, collection.id, block, collection.clock, index.recipe, parts)
+        saved = indexes.Block(block, collection.clock, len(positions), index.recipe)
+        indexes.save_block(conn, collection.id, saved, parts)
+
+
+def _held(saved: indexes.Block) -> slice:
+    return slice(saved.block * SEGMENT_SIZE, saved.block * SEGMENT_SIZE + saved.size)
 
 
 def _positions(block: int, size: int) -> Positions:
@@ -204,7 +190,7 @@ def _positions(block: int, size: int) -> Positions:
 
 @contextmanager
 def _snapshot(runtime: Runtime, name: str) -> Iterator[Index]:
-    memory = runtime.cache(_Memory).known
+    memory = runtime.cache(_Filings)
     known = memory.get(fold(name))  # before the view begins, so that it cannot be the newer one
     with runtime.view(name) as view:
         known = _brought_up(view, known)

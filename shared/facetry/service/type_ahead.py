@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from facetry.domain.errors import BadInput
 from facetry.domain.filters import Filter
 from facetry.domain.people import Actor, Role
 from facetry.domain.schema import Category, Schema
 from facetry.insight.postings import bare
-from facetry.service.browsing import MAX_PAGE
+from facetry.service.browsing import check_limit
 from facetry.service.runtime import Runtime
 from facetry.text.tokens import words
 
@@ -45,8 +44,7 @@ def find_categories(
 ) -> list[CategoryMatch]:
     """Each typed word begins a word of a name or of the path. The closest names come first."""
     actor.require(Role.READER)
-    if not 1 <= limit <= MAX_PAGE:
-        raise BadInput(f"`limit` runs from 1 to {MAX_PAGE:,}, not {limit:,}.")
+    check_limit(limit)
     wanted = _spelled(Filter(query=typed).query)
     with runtime.view(name) as view:
         schema = view.schema

@@ -1,7 +1,7 @@
 """What browsing and search keep beside the documents. All of it can be rebuilt from them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -24,6 +24,7 @@ blocks = sa.Table(
     collections.reference(),
     sa.Column("block", sa.BigInteger, nullable=False),
     sa.Column("clock", sa.BigInteger, nullable=False),
+    sa.Column("size", sa.Integer, nullable=False),
     sa.Column("recipe", sa.Text, nullable=False),
     sa.PrimaryKeyConstraint("collection", "block"),
 )
@@ -42,6 +43,15 @@ State = tuple[int, int, bool, str | None, str | None]
 """A document's number, `written`, whether it exists, and its labelling and answer as JSON."""
 
 
+class Block(NamedTuple):
+    """The first `size` documents of a stretch of the collection, indexed as of `clock`."""
+
+    block: int
+    clock: int
+    size: int
+    recipe: str
+
+
 def states(
     conn: Connection, collection: Collection, since: int, also: Sequence[int] = ()
 ) -> Iterator[Sequence[State]]:
@@ -53,10 +63,7 @@ def states(
         conditions = [sa.and_(row.collection == collection.id, row.changed > since)]
     else:
         conditions = [row.number.between(collection.first_number, collection.next_number - 1)]
-    conditions += [
-        sa.and_(row.number.in_(also[start : start + 1000]), row.changed <= since)
-        for start in range(0, len(also), 1000)
-    ]
+    conditions += [sa.and_(among, row.changed <= since) for among in _among(also)]
     for condition in conditions:
         with conn.execute(query.where(condition), execution_options={"yield_per": 8192}) as rows:
             yield from rows.partitions()
@@ -64,17 +71,15 @@ def states(
 
 def rows_at(conn: Connection, numbers: Sequence[int]) -> Iterator[documents.Stored]:
     """Streams those of these documents that exist. The numbers must ascend."""
-    row = documents.table.c
-    for start in range(0, len(numbers), 1000):
-        wanted = row.number.in_(numbers[start : start + 1000])
-        yield from documents.scan(conn, wanted, row.text.is_not(None))
+    for among in _among(numbers):
+        yield from documents.scan(conn, among, documents.table.c.text.is_not(None))
 
 
-def ids_at(conn: Connection, numbers: Sequence[int]) -> dict[int, str]:
-    """The ids of those of these documents that exist, for at most a batch of them."""
+def ids_at(conn: Connection, numbers: Sequence[int]) -> list[str]:
+    """The ids of those of these documents that exist. The numbers must ascend."""
     row = documents.table.c
-    query = sa.select(row.number, row.id).where(row.number.in_(numbers), row.text.is_not(None))
-    return dict(conn.execute(query).all())
+    query = sa.select(row.id).where(row.text.is_not(None)).order_by(row.number)
+    return [id for among in _among(numbers) for id in conn.scalars(query.where(among))]
 
 
 def load_filing(conn: Connection, collection: int) -> bytes | None:
@@ -82,25 +87,17 @@ def load_filing(conn: Connection, collection: int) -> bytes | None:
 
 
 def save_filing(conn: Connection, collection: int, clock: int, data: bytes) -> None:
-    _put_unless_older(conn, filings, {"collection": collection}, {"clock": clock, "data": data})
+    _put_unless_older(conn, filings, {"collection": collection, "clock": clock, "data": data})
 
 
-def block_clocks(conn: Connection, collection: int, recipe: str) -> dict[int, int]:
-    """As of when each block was indexed. One that was made by another recipe does not count."""
-    sql = "SELECT block, clock FROM search_blocks WHERE collection = ? AND recipe = ?"
-    return dict(run(conn, sql, (collection, recipe)).fetchall())
+def saved_blocks(conn: Connection, collection: int) -> list[Block]:
+    sql = "SELECT block, clock, size, recipe FROM search_blocks WHERE collection = ? ORDER BY block"
+    return [Block(*row) for row in run(conn, sql, [collection])]
 
 
-def save_block(
-    conn: Connection,
-    collection: int,
-    block: int,
-    clock: int,
-    recipe: str,
-    parts: Mapping[int, bytes],
-) -> None:
-    key = {"collection": collection, "block": block}
-    if _put_unless_older(conn, blocks, key, {"clock": clock, "recipe": recipe}):
+def save_block(conn: Connection, collection: int, saved: Block, parts: Mapping[int, bytes]) -> None:
+    block = saved.block
+    if _put_unless_older(conn, blocks, saved._asdict() | {"collection": collection}):
         run(
             conn,
             "DELETE FROM search_buckets WHERE collection = ? AND block = ?",
@@ -118,13 +115,16 @@ def load_buckets(conn: Connection, collection: int, block: int, wanted: Sequence
     return b"".join(data for (data,) in found)
 
 
-def _put_unless_older(
-    conn: Connection, table: sa.Table, key: dict[str, int], values: dict[str, Any]
-) -> bool:
+def _among(numbers: Sequence[int]) -> Iterator[sa.ColumnElement[bool]]:
+    for start in range(0, len(numbers), 1000):
+        yield documents.table.c.number.in_(numbers[start : start + 1000])
+
+
+def _put_unless_older(conn: Connection, table: sa.Table, values: dict[str, Any]) -> bool:
     """Two processes may catch up at once. The later reading of the clock wins."""
-    insert = upsert(conn, table).values(key | values)
+    insert = upsert(conn, table).values(values)
     put = insert.on_conflict_do_update(
-        index_elements=list(key),
+        index_elements=list(table.primary_key),
         set_={name: insert.excluded[name] for name in values},
         where=table.c.clock <= insert.excluded.clock,
     )

@@ -9,9 +9,9 @@ from facetry.domain.fields import convert
 from facetry.domain.filters import Filed, Filter, Order, metadata_conditions
 from facetry.domain.verdicts import Kind
 from facetry.service import browsing, type_ahead
+from facetry.service.verdicts import Judged
 from facetry_workers.api._common import Body, Caller, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes
-from facetry_workers.api.verdicts import Applied
 
 router = collection_router("browsing")
 
@@ -70,14 +70,14 @@ def browse(
     return respond(page)
 
 
-@router.post("/browse/verdicts", **shapes(Applied, body=BulkVerdict))
+@router.post("/browse/verdicts", **shapes(Judged, body=BulkVerdict))
 def judge_matching(collection: str, body: Body, runtime: Service, caller: Caller) -> Response:
     """Give one verdict on every document that passes a filter: on all of them, or none."""
     bulk = convert(body, BulkVerdict)
-    applied = browsing.judge_matching(
+    judged = browsing.judge_matching(
         runtime, collection, bulk.filter, bulk.path, bulk.verdict, caller, expected=bulk.expected
     )
-    return respond(Applied(applied))
+    return respond(judged)
 
 
 @router.get("/browse/categories", **shapes(CategoryMatches))

@@ -136,9 +136,11 @@ def delete(
     """Delete documents, with their labels and suggestions."""
     from facetry.domain.errors import NotFound
     from facetry.domain.fields import checked_id
-    from facetry.service import intake
+    from facetry.service import indexing, intake
 
-    deleted = intake.delete(open_runtime(), collection, list(map(checked_id, ids)), local_actor())
+    runtime = open_runtime()
+    deleted = intake.delete(runtime, collection, list(map(checked_id, ids)), local_actor())
+    indexing.purge(runtime, collection)  # there may be no server to do it
     say(f"Deleted {len(deleted):,} documents.")
     if missing := sorted(set(ids) - set(deleted)):
         raise NotFound(f"There is no document {', '.join(map(repr, missing))}.")

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from celery import Celery
 
 from facetry.domain.errors import Unavailable
-from facetry.service import learning, reclassifying, schedule, verdicts
+from facetry.service import index_upkeep, learning, reclassifying, schedule, verdicts
 from facetry.service.runtime import Runtime
 
 TURN_SECONDS = 1.0
@@ -45,6 +45,7 @@ def register(app: Celery, runtime: Runtime) -> None:
         for collection in runtime.all_collections():
             if any(schedule.work_to_do(runtime, collection.name)):
                 runtime.wake(collection.name)
+        index_upkeep.keep_up(runtime)
 
     def nightly() -> None:
         schedule.nightly(runtime)

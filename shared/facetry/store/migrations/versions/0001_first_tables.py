@@ -107,6 +107,20 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_receipts_first_seen_at"), "receipts", ["first_seen_at"], unique=False)
     op.create_table(
+        "sightings",
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("role"),
+    )
+    op.create_table(
+        "tallies",
+        sa.Column("period", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("value", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("period", "name", "subject"),
+    )
+    op.create_table(
         "edits",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("collection", sa.BigInteger(), nullable=False),
