@@ -15,6 +15,8 @@ from facetry.insight.explanation import FeatureRow, Kind
 from facetry.learn.arrays import Flags, Ints
 from facetry.text.terms import BLOCK_MASK, Block
 
+Namer = Callable[[list[int]], list[str]]
+
 _KINDS: dict[int, Kind] = {
     Block.WORD: "word",
     Block.PAIR: "pair",
@@ -36,6 +38,7 @@ def key_of(term: int) -> str:
 
 class FeatureTable(NamedTuple):
     score: float
+    baseline: float
     rest: float
     unlisted: int
     rows: list[FeatureRow]
@@ -54,11 +57,11 @@ class Contrast:
         self._counts = [(counts, counts.sum() or 1) for counts in (our_counts, their_counts)]
         self._midpoint = (ours + theirs) / 2
         self._expected = census.credited(weights * self._midpoint)
-        self.baseline = bias + float(self._expected.sum())
+        self._baseline = bias + float(self._expected.sum())
         gaps = np.abs(census.credited(weights * (ours - theirs)))
         self._significance = gaps / (gaps.sum() or 1)
 
-    def table(self, reading: Reading, limit: int, name: Callable[[int], str]) -> FeatureTable:
+    def table(self, reading: Reading, limit: int, name: Namer) -> FeatureTable:
         """The `limit` most important features of each group, or with 0 all that count."""
         census, size = self.census, len(self.weights)
         added = self.weights * reading.vector
@@ -71,23 +74,22 @@ class Contrast:
             reading.hashes[words[~known]], return_inverse=True, return_counts=True
         )
         of_strangers = np.bincount(which, from_pieces[~known], len(strangers))
-        contributions = np.append(contributions, of_strangers)
+        contributions = reading.reliance * np.append(contributions, of_strangers)
         is_well = np.append(reading.vector > self._midpoint, np.ones(len(strangers), bool))
 
         counting = np.flatnonzero(contributions)
         sizes, in_text = np.abs(contributions[counting]), reading.counts[census.is_whole].sum() or 1
         chosen, total = counting[_largest(sizes, is_well[counting], limit)], sizes.sum()
+        terms = np.append(census.space.hashes, strangers)[chosen].tolist()
         rows = []
-        for row in chosen.tolist():
+        for row, term, feature in zip(chosen.tolist(), terms, name(terms), strict=True):
             if row < size:
-                term, count = int(census.space.hashes[row]), int(reading.counts[row])
-                significance = float(self._significance[row])
+                count, significance = int(reading.counts[row]), float(self._significance[row])
                 classes = [(int(n[row]), float(n[row] / all)) for n, all in self._counts]
             else:
-                term, count = int(strangers[row - size]), int(times[row - size])
-                significance, classes = 0.0, [(0, 0.0), (0, 0.0)]
+                count, significance, classes = int(times[row - size]), 0.0, [(0, 0.0), (0, 0.0)]
             contribution = float(contributions[row])
-            named = name(term), kind_of(term) or "word", key_of(term)
+            named = feature, kind_of(term) or "word", key_of(term)
             rows.append(
                 FeatureRow(
                     *named,
@@ -102,8 +104,10 @@ class Contrast:
                 )
             )
         contributions[chosen] = 0
-        score, rest = self.bias + float(added.sum()), float(contributions.sum())
-        return FeatureTable(score, rest, len(counting) - len(chosen), rows)
+        score, baseline = (reading.reliance * x for x in (self.bias + added.sum(), self._baseline))
+        return FeatureTable(
+            float(score), baseline, float(contributions.sum()), len(counting) - len(chosen), rows
+        )
 
 
 def _largest(sizes: Values, is_well: Flags, limit: int) -> Ints:

@@ -15,6 +15,7 @@ from facetry.learn.arrays import Flags, Ints
 from facetry.learn.counts import as_matrix
 from facetry.learn.model import Model
 from facetry.learn.specialists import LINEAR, Specialist
+from facetry.learn.style import reliance
 from facetry.text.terms import BLOCK_MASK, Block, Hashes, TermCounts, count_terms, read, terms
 
 Values = NDArray[np.float64]
@@ -110,8 +111,10 @@ class Reading:
         self.text, self.terms = read(content, learn_from)[0], terms(content, learn_from)
         self.hashes = np.array([term.hash for term in self.terms], np.uint64)
         self.features = space.find(self.hashes)
-        vector = space.vectors(count_terms([content], learn_from))
-        self.vector: Values = vector.toarray()[0].astype(np.float64)
+        counted = count_terms([content], learn_from)
+        self.reliance = float(reliance(counted, space.style.usual_length)[0]) if space.style else 1
+        """What the whole score is multiplied by."""
+        self.vector: Values = space.vectors(counted).toarray()[0].astype(np.float64)
         """By feature."""
         self.counts = np.bincount(self.features[self.features >= 0], minlength=len(space))
         """By feature."""
@@ -133,7 +136,7 @@ class Reading:
         return np.bincount(np.append(first, last), np.tile(halves, 2), size).astype(np.float64)
 
     def highlights(self, weights: Values) -> Highlights:
-        added = self.by_word(weights, np.ones(len(self.terms), bool))
+        added = self.reliance * self.by_word(weights, np.ones(len(self.terms), bool))
         # One written character may fold to several, which then share a span.
         starts, first, span = np.unique(
             self._starts[self.words], return_index=True, return_inverse=True

@@ -1,6 +1,6 @@
 """The labelled documents that an explanation measures a text against."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import compress, islice
@@ -49,6 +49,12 @@ class Exemplars:
         if "lexicon" in vars(self) and len(new._spellings) == len(self._spellings):
             new.lexicon = self.lexicon
         return new
+
+    def holders(self, term: int) -> tuple[Ints, Ints]:
+        """The documents that have a term, and how often."""
+        places = np.flatnonzero(self.counted.hashes == term)
+        counts = self.counted.counts[places].astype(np.int64)
+        return self.counted.starts.searchsorted(places, "right") - 1, counts
 
     @cached_property
     def labellings(self) -> tuple[list[Decisions], Ints]:
@@ -112,17 +118,17 @@ class Census:
         credited: Values = amounts * self.is_whole + self._credit @ amounts
         return credited
 
-    def holders(self, term: int) -> tuple[Ints, Ints]:
-        """The documents that have a term, and how often. None do if it is no feature."""
-        (feature,) = self.space.find(np.array([term], np.uint64))
-        column = (
-            slice(*self._by_feature.indptr[feature : feature + 2]) if feature >= 0 else slice(0)
-        )
-        return self._by_feature.indices[column], self._by_feature.data[column].astype(np.int64)
-
-    @cached_property
-    def _by_feature(self) -> csr_array:
-        return self._counts.tocsc()
+    def first_holders(self, terms: list[int]) -> dict[int, list[int]]:
+        """By document, those of these features that it is the first to have."""
+        wanted = np.zeros(len(self.space) + 1, bool)
+        wanted[self.space.find(np.array(terms, np.uint64))] = True
+        places = np.flatnonzero(wanted[self._counts.indices])
+        features, first = np.unique(self._counts.indices[places], return_index=True)
+        rows = self._counts.indptr.searchsorted(places[first], "right") - 1
+        holders = defaultdict(list)
+        for row, term in zip(rows.tolist(), self.space.hashes[features].tolist(), strict=True):
+            holders[row].append(term)
+        return holders
 
 
 def _column_sums(matrix: csr_array) -> Values:

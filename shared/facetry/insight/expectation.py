@@ -59,6 +59,11 @@ def percent(share: float | None) -> str:
     return f"{share:.1%}".replace(".0%", "%")
 
 
+def likelihood(confidence: float | None) -> str:
+    """The model rounds its confidences, but is never certain."""
+    return percent(None if confidence is None else min(max(confidence, 0.0001), 0.9999))
+
+
 def summary(why: Explanation, expected: Expectation, instead: str) -> list[str]:
     """`instead` says what the model answered in the facet, if not this category."""
     return [_confidence(why), _outcome(why, instead), _accuracy(expected)]
@@ -67,16 +72,15 @@ def summary(why: Explanation, expected: Expectation, instead: str) -> list[str]:
 def _confidence(why: Explanation) -> str:
     if why.confidence is None:
         return f"{why.category} is a grouping or retired, so it has no confidence."
-    shown = percent(min(max(why.confidence, 0.0001), 0.9999))
-    word = level(why.confidence)
+    word, shown = level(why.confidence), likelihood(why.confidence)
     return f"The confidence that this text belongs to {why.category} is {word}: {shown}."
 
 
 def _outcome(why: Explanation, instead: str) -> str:
     if why.decided is not None:
         return f"A person has said {'yes' if why.decided else 'no'}, so it is not suggested."
-    bar = "" if why.threshold is None else f" Its threshold is {percent(why.threshold)}."
-    return f"It is suggested.{bar}" if why.suggested else f"It is not suggested: {instead}.{bar}"
+    bar = "" if why.threshold is None else f" (the threshold is {percent(why.threshold)})"
+    return f"It is suggested{bar}." if why.suggested else f"It is not suggested{bar}: {instead}."
 
 
 def _accuracy(expected: Expectation) -> str:

@@ -9,10 +9,11 @@ from facetry.domain.documents import Document
 from facetry.domain.errors import BadInput
 from facetry.domain.paths import checked_name, fold, join_path
 from facetry.domain.schema import Category, Facet, Schema
+from facetry.insight.case import Case
 from facetry.insight.chapters import divide
 from facetry.insight.exemplars import Exemplars
 from facetry.insight.expectation import FEW_EXAMPLES
-from facetry.insight.explainer import Case, Explainer
+from facetry.insight.explainer import Explainer
 from facetry.insight.explanation import Division, Setup
 from facetry.learn.learner import Example, Learner
 from facetry.text.terms import read
@@ -52,7 +53,7 @@ class Experiment:
         """The evidence for a class, by default the likeliest."""
         path = join_path([FACET] if category is None else [FACET, category])
         rival = None if against is None else join_path([against])
-        case = self._explainer.about(self._document(text, ""), path, rival)
+        case = Case.of(self._explainer, self._document(text, ""), path, rival)
         case.notes += self.notes
         return case
 

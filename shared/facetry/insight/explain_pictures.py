@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from facetry.insight.expectation import percent
+from facetry.insight.expectation import likelihood
 from facetry.insight.explanation import Chapter, Explanation
 from facetry.insight.pictures import FAINT, INK, MUTED, PALETTE, Picture, Scale, text_width
 from facetry.insight.reports import legible
@@ -54,7 +54,7 @@ def strip(chapters: Sequence[Chapter]) -> str:
     for number, chapter in enumerate(chapters, 1):
         start, end = along(done), along(done := done + chapter.words)
         top, gap = up(100 * (chapter.confidence or 0)), min(2, (end - start) / 4)
-        tip = f"{number}. {chapter.title}: {chapter.likeliest}, {percent(chapter.confidence)}"
+        tip = f"{number}. {chapter.title}: {chapter.likeliest}, {likelihood(chapter.confidence)}"
         colour = colours.get(chapter.likeliest or "", MUTED)
         size = {"width": end - start - gap, "height": max(up.start - top, 2)}
         picture.add("rect", legible(tip), x=start, y=top, fill=colour, **size)

@@ -1,8 +1,8 @@
 """An explanation as one HTML file."""
 
-from facetry.insight.expectation import percent
+from facetry.insight.case import Case
+from facetry.insight.expectation import likelihood, percent
 from facetry.insight.explain_pictures import contributions, strip
-from facetry.insight.explainer import Case
 from facetry.insight.explanation import FEATURES, Division, Highlights
 from facetry.insight.reports import legible, render
 
@@ -26,5 +26,6 @@ def explanation_report(case: Case, limit: int = FEATURES, division: Division | N
         chapters=chapters.chapters if chapters else [],
         strip=chapters and strip(chapters.chapters),
         percent=percent,
+        likelihood=likelihood,
         legible=legible,
     )

@@ -9,6 +9,7 @@ from facetry.domain.profiles import STYLE_WORDS
 from facetry.domain.schema import Profile
 
 Kind = Literal["word", "pair", "character", "character pair", "element", "layer"]
+Role = Literal["text", "class", "others"]
 Level = Literal["high", "medium", "low"]
 
 FEATURES, EXAMPLES = 15, 10
@@ -45,7 +46,9 @@ class Explanation(Struct, kw_only=True):
     """The category whose score this is: itself, or for a mere parent its likeliest child."""
     against: str | None
     """The rival whose score is subtracted, if one was named."""
-    profile: str
+    others: str
+    """What to call the documents that are not in the category."""
+    profile: Profile
     score: float
     baseline: float
     rest: float
@@ -108,7 +111,7 @@ class Occurrence(Struct, gc=False):
 
 
 class ExampleGroup(Struct):
-    group: Literal["text", "class", "others"]
+    group: Role
     name: str
     total: int
     """All occurrences, listed or not: the count in the feature table."""

@@ -9,7 +9,7 @@ from facetry.learn.arrays import NO, YES, Ints, Truths
 from facetry.learn.counts import selected
 from facetry.learn.evidence import FLOOR
 from facetry.learn.specialists import LINEAR, Specialist, is_special, kernel_inputs
-from facetry.learn.style import Markers, Table
+from facetry.learn.style import Markers, Table, lengths, reliance
 from facetry.learn.targets import Targets
 from facetry.learn.training import Fit
 from facetry.learn.weights import Weights
@@ -29,6 +29,11 @@ class _Course(NamedTuple):
     rows: Ints
     truth: Truths
     unseen: Table
+    exclusive: bool
+
+    def covers(self, heads: Ints, rows: Ints, truth: Truths, exclusive: bool) -> bool:
+        own = self.specialist.heads, self.rows, self.truth
+        return self.exclusive == exclusive and all(map(np.array_equal, own, (heads, rows, truth)))
 
 
 class Specialising:
@@ -58,9 +63,8 @@ class Specialising:
     def _course(self, targets: Targets, facet: Facet) -> _Course:
         heads, rows, truth = _lessons(targets, facet)
         earlier = self._courses.get(facet.id)
-        if earlier and all(
-            map(np.array_equal, (earlier.specialist.heads, *earlier[1:3]), (heads, rows, truth))
-        ):
+        exclusive = targets.exclusive[facet.id]
+        if earlier and earlier.covers(heads, rows, truth, exclusive):
             return earlier
         assert targets.corpus.counted is not None
         counted, markers = selected(targets.corpus.counted, rows), None
@@ -79,7 +83,12 @@ class Specialising:
             searched = earlier and tuple(earlier.specialist.arrays["cost_and_gamma"].tolist())
             machine, unseen = KernelSVM.fit(facet.learner, inputs, truth, searched=searched)
             arrays = machine.to_arrays()
-        return _Course(Specialist(heads, facet.learner, markers, arrays), rows, truth, unseen)
+        usual_length = 0.0
+        if markers is not None and exclusive and truth.any():
+            usual_length = float(np.median(lengths(counted)[truth.any(axis=1)]))
+        specialist = Specialist(heads, facet.learner, markers, arrays, usual_length)
+        unseen = unseen * reliance(counted, usual_length)[:, None]
+        return _Course(specialist, rows, truth, unseen, exclusive)
 
     def _cross_validate(self, counted: TermCounts, truth: Truths) -> Table:
         """The markers and their scale are chosen within each fold, too."""

@@ -14,7 +14,7 @@ from msgspec import Struct
 from facetry.domain.schema import Facet
 from facetry.learn.arrays import Flags, Floats, Ints, owners
 from facetry.learn.evidence import FLOOR
-from facetry.learn.style import Markers, Table
+from facetry.learn.style import Markers, Table, reliance
 from facetry.learn.vocabulary import Vocabulary
 from facetry.text.terms import BLOCK_MASK, Block, TermCounts
 
@@ -39,6 +39,8 @@ class Specialist(Struct, frozen=True, dict=True):
     """None where the facet reads the model's own vocabulary."""
     arrays: dict[str, np.ndarray[Any, Any]]
     """A kernel SVM's, or `weights` (markers, heads) and `biases`."""
+    usual_length: float = 0
+    """The scores of a text with fewer words are drawn towards 0, where rivals are level."""
 
     def scores(self, counted: TermCounts, vocabulary: Vocabulary) -> Table:
         """(texts, own heads). NaN for a text without a known term."""
@@ -47,6 +49,7 @@ class Specialist(Struct, frozen=True, dict=True):
         else:
             inputs = kernel_inputs(self.learner, self.markers, counted, vocabulary)
             scores = self._kernel.scores(inputs)
+        scores = scores * reliance(counted, self.usual_length)[:, None]
         found = (vocabulary if self.markers is None else self.markers).find(counted.hashes)
         known = np.bincount(owners(counted.starts)[found >= 0], minlength=len(scores))
         return np.where(known[:, None] > 0, scores, np.nan)

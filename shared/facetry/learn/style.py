@@ -41,6 +41,17 @@ class Markers(Struct, frozen=True):
         return np.nan_to_num((_rates(self.hashes, counted) - self.means) / self.deviations)
 
 
+def lengths(counted: TermCounts) -> Table:
+    """Of each text, in words."""
+    words = counted.counts * _within(counted.hashes, _WORDS)
+    return np.bincount(owners(counted.starts), words, len(counted.starts) - 1).astype(np.float64)
+
+
+def reliance(counted: TermCounts, usual_length: float) -> Table:
+    """From 0 to 1, for each text. Chance sways a short one's rates by the root of its shortness."""
+    return np.sqrt(np.minimum((lengths(counted) + 1) / (usual_length + 1), 1))
+
+
 def _within(hashes: Hashes, blocks: Sequence[Block]) -> NDArray[np.bool_]:
     return np.isin(np.arange(BLOCK_MASK + 1), blocks)[hashes & BLOCK_MASK]
 

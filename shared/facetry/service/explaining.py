@@ -13,9 +13,10 @@ from functools import partial
 
 from facetry.domain.decisions import UNDECIDED, Decisions
 from facetry.domain.documents import Document
+from facetry.insight.case import Case
 from facetry.insight.evidence import check_length, highlight
 from facetry.insight.exemplars import Exemplars
-from facetry.insight.explainer import Case, Explainer, category_for
+from facetry.insight.explainer import Explainer, category_for
 from facetry.insight.explanation import (
     EXAMPLES,
     FEATURES,
@@ -94,7 +95,7 @@ def open_case(
         if path is not None:
             view.schema.node(path)  # a slip is refused before any labelled document is read
         explainer = runtime.cache(_Explainers).current(runtime, view, model, live.version)
-    return explainer.about(document, path, against, decisions)
+    return Case.of(explainer, document, path, against, decisions)
 
 
 def _document(view: View, text: Text) -> tuple[Document, Decisions]:

@@ -21,7 +21,7 @@ from facetry.insight.explanation import (
 from facetry_workers.cli._common import print_json, print_table, say, show
 
 if TYPE_CHECKING:
-    from facetry.insight.explainer import Case
+    from facetry.insight.case import Case
 
 Against = Annotated[str | None, Option(metavar="PATH", help="Weigh it against this rival alone.")]
 Top = Annotated[int | None, Option(min=0, help="Features and examples in each group; 0 for all.")]
@@ -112,10 +112,10 @@ def _print_explanation(why: Explanation) -> None:
 
 
 def _print_chapters(chapters: Sequence[Chapter]) -> None:
-    from facetry.insight.expectation import percent
+    from facetry.insight.expectation import likelihood
 
     rows = (
-        [n, c.words, f"{c.explanation.score:+.3f}", percent(c.confidence), c.likeliest, c.title]
+        [n, c.words, f"{c.explanation.score:+.3f}", likelihood(c.confidence), c.likeliest, c.title]
         for n, c in enumerate(chapters, 1)
     )
     print_table(["", "Words", "Score", "Confidence", "Class", "Begins"], rows, "Chapters")
@@ -135,5 +135,5 @@ def _print_examples(found: Examples) -> None:
             [each.document, each.start, f"{each.before}[{each.match}]{each.after}"]
             for each in group.occurrences
         )
-        title = f"{group.name}: {group.total:,} × {found.feature}"
+        title = f"{group.total:,} in {group.name}: {found.feature}"
         print_table(["Document", "At", "Context"], rows, title) if group.total else show(title)

@@ -106,7 +106,7 @@ def experiment(
     collection: Collection = "default",
 ) -> None:
     """Learn classes from files, and explain which a text is closest to. Stores nothing."""
-    from facetry.insight.expectation import percent
+    from facetry.insight.expectation import likelihood
     from facetry.insight.experiment import Experiment
     from facetry.insight.explanation import Setup
 
@@ -124,7 +124,7 @@ def experiment(
             shared.Views(top, examples or (), highlight, division, report, as_json).present(case)
         return
     found = [case.explanation(1) for case in cases]
-    rows = ([percent(w.confidence), w.confidence_level, w.category, w.document] for w in found)
+    rows = ([likelihood(w.confidence), w.confidence_level, w.category, w.document] for w in found)
     print_table(["Confidence", "", "Class", "Document"], rows)
     say(" ".join([found[0].summary[-1], *learned.notes, "--document ID shows the evidence."]))
 
