@@ -35,15 +35,12 @@ def test_only_the_most_specific_category_is_suggested(pupil):
     assert (answer.abstained, answer.candidates) == ({}, None)
 
 
-def test_a_parent_is_suggested_when_no_child_is_sure():
-    pupil = Pupil()
-    sports = [f"sport/{number}" for number in range(8)]
-    for path in sports:
-        pupil.id(path)
-    pupil.add_topics({"wheat": 40, "opera": 40})
-    for number, path in enumerate(sports):
-        pupil.add(texts("ball", 20, seed=number + 2), [path])
-    assert pupil.fit().share("ball", "sport") > 0.7
+def test_a_parent_is_suggested_when_no_child_is_sure_enough(pupil):
+    for path in "sport/tennis", "sport/hockey":
+        pupil.edit(path, recall_weight=0.3)
+    pupil.model = pupil.model.retuned(pupil.schema)
+    assert pupil.share("tennis", "sport/tennis") > 0.9
+    assert pupil.share("tennis hockey", "sport") > 0.4
 
 
 def test_candidates_are_categories_that_documents_are_filed_under(pupil):
