@@ -53,10 +53,15 @@ class NewToken(Token):
 
 def authenticate(runtime: Runtime, token: str, collection: str | None) -> Actor:
     """The token's owner, with their role in this collection. Outside any, a person is a guest."""
-    if hmac.compare_digest(_digest(token), _digest(runtime.admin_token)):
+    if hmac.compare_digest(digest_of(token), digest_of(runtime.admin_token)):
         return ADMIN
+    return token_holder(runtime, digest_of(token), collection)
+
+
+def token_holder(runtime: Runtime, digest: str, collection: str | None) -> Actor:
+    """As `authenticate`, for the digest of a person's token."""
     with runtime.database.read() as conn:
-        stored = people.find_token(conn, _digest(token))
+        stored = people.find_token(conn, digest)
         if stored is None or stored.revoked_at is not None:
             raise Unauthenticated("The token is unknown, or has been revoked.")
         if collection is None:
@@ -127,7 +132,7 @@ def create_token(
     note, secret = note.strip() and checked_name(note), f"fct_{secrets.token_urlsafe(32)}"
     with runtime.change(name) as change:
         person, scope = _member(change, person), None if everywhere else change.collection.id
-        number = people.add_token(change.conn, _digest(secret), person, scope, note, change.now)
+        number = people.add_token(change.conn, digest_of(secret), person, scope, note, change.now)
     return NewToken(number, person, everywhere, note, to_datetime(change.now), None, secret)
 
 
@@ -172,6 +177,6 @@ def _member(view: View, person: str) -> str:
     raise NotFound(f"{person!r} has no role in {view.collection.name!r}. Give them one first.")
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     """A token is 256 random bits, so a slow hash would add nothing."""
     return sha256(token.encode(errors="replace")).hexdigest()

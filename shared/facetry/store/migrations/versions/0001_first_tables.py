@@ -107,6 +107,14 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_receipts_first_seen_at"), "receipts", ["first_seen_at"], unique=False)
     op.create_table(
+        "sessions",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("credential", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_index(op.f("ix_sessions_expires_at"), "sessions", ["expires_at"], unique=False)
+    op.create_table(
         "sightings",
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("at", sa.BigInteger(), nullable=False),
