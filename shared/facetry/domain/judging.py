@@ -1,7 +1,5 @@
 """How a verdict changes the labels of a document."""
 
-from collections.abc import Sequence
-
 from msgspec import Struct
 
 from facetry.domain.labels import Label, Labelling
@@ -48,6 +46,9 @@ def judge(
     if value is not False and (ancestors := schema.implied_yes(category)):
         decisions = labelling.decide(schema)
         cleared += [id for id in ancestors if decisions.of(schema.categories[id]) is False]
+        if value is None:
+            # A withdrawal may bring back an older yes, whose implied no must not reach this one.
+            cleared += [id for id in ancestors if id not in labels or _is_mark(labels[id])]
     changes = dict.fromkeys(cleared, Label(None, "contradicted", stamp.who, stamp.at, 0))
     changes |= dict.fromkeys(direct, Label(value, "verdict", stamp.who, stamp.at, schema.last_id))
     replaced = {id: labels.get(id) for id in changes}
@@ -55,47 +56,8 @@ def judge(
     return replaced
 
 
-def withdraw(labelling: Labelling, schema: Schema, gone: Given, standing: Sequence[Given]) -> None:
-    """Take a verdict back, in place. What was decided since then stays.
-
-    `standing` holds the document's other verdicts, oldest first. Where one of them overwrote this
-    one, it inherits what this one had replaced, so that any of them can be withdrawn in its turn.
-    """
-    for id, earlier in gone.replaced.items():
-        if heir := next((g for g in standing if _is_from(g.replaced.get(id), gone)), None):
-            heir.replaced[id] = earlier
-        elif _is_from(labelling.labels.get(id), gone):
-            del labelling.labels[id]
-            if earlier and not _superseded(labelling, schema, id, earlier):
-                later = [given for given in standing if given.at > gone.at]
-                labelling.labels[id] = _restored(schema, id, earlier, later)
-    for given in standing:
-        # It came in after a newer verdict, which may be the one that has just gone.
-        if not given.replaced and (category := schema.current(given.category)):
-            stamp = Stamp(given.who, given.at)
-            given.replaced = judge(labelling, schema, category, given.verdict, stamp)
-
-
-def _is_from(label: Label | None, given: Given) -> bool:
-    return label is not None and label.source != "document" and label.at == given.at
-
-
-def _superseded(labelling: Labelling, schema: Schema, id: int, label: Label) -> bool:
-    """Whether a later copy of the document has labelled the facet without this category."""
-    completion = labelling.complete.get(schema.recorded[id].facet)
-    if completion is None or label.source != "document":
-        return False
-    return completion.at > label.at and id not in completion.open
-
-
-def _restored(schema: Schema, id: int, label: Label, later: Sequence[Given]) -> Label:
-    """The label, unless a later verdict would have cleared it had it been there."""
-    for given in later:
-        category, value = schema.current(given.category), VALUES[given.verdict]
-        if category and contradicted(Labelling({id: label}), schema, category, value):
-            given.replaced[id] = label
-            return Label(None, "contradicted", given.who, given.at, 0)
-    return label
+def _is_mark(label: Label) -> bool:
+    return label.source == "contradicted"
 
 
 def contradicted(

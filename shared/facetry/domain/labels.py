@@ -24,6 +24,10 @@ class Label(Struct, frozen=True, array_like=True, gc=False):
     horizon: int
     """The last id that existed at the time: nobody decided about a newer category."""
 
+    def reopens(self, choice: "Label") -> bool:
+        """Whether this unknown escapes the no that a yes in an exclusive facet stands for."""
+        return self.at > choice.at or (self.at == choice.at and self.source == "document")
+
 
 class Completion(Struct, frozen=True, array_like=True):
     """Someone labelled a whole facet: what they did not list is a no."""
@@ -118,7 +122,7 @@ class _Reading:
         if facet.exclusive and not above:
             for rival, chosen in self.filed.items():
                 same_facet = self.schema.categories[rival].facet == facet.id
-                cleared_since = label is not None and label.at > chosen.at
+                cleared_since = label is not None and label.reopens(chosen)
                 related = current in self.schema.ancestors(rival)
                 if same_facet and id <= chosen.horizon and not (cleared_since or related):
                     return True

@@ -31,6 +31,10 @@ class Actor(Struct, frozen=True):
         """True of the admin token and of commands, and never of a person's token."""
         return self.role is Role.ADMIN and self.token is None
 
+    def require_installation(self) -> None:
+        if not self.runs_installation:
+            raise Forbidden("This needs the installation's admin token.")
+
     def require(self, role: Role) -> None:
         if self.role is Role.GUEST:
             raise Forbidden("This needs the installation's admin token.")

@@ -56,18 +56,18 @@ def _described(labelling: Labelling, schema: Schema) -> dict[str, Any]:
     if not (labelling.labels or labelling.complete):
         return {}
     decisions = labelling.decide(schema)
-    complete = [facet for facet in labelling.complete if facet in schema.facets]
+    complete = dict(decisions.horizons)
     labels: Paths = {schema.facets[facet].name: [] for facet in complete}
     partial = [name for name in _paths(schema, decisions.filed) if name not in labels]
     said_no = {schema.current(id) for id, x in labelling.labels.items() if x.value is False}
-    # Listing a category leaves all below it unknown, so a no down there has to be spelled out.
+    # Listing a category says no to nothing above or below it, so a no there has to be spelled out.
     below = frozenset().union(*map(schema.descendants, decisions.filed))
-    rejected = (c for c in said_no | below if c and decisions.of(schema.categories[c]) is False)
     implied = below.union(*map(schema.ancestors, decisions.filed))
+    rejected = (c for c in said_no | implied if c and decisions.of(schema.categories[c]) is False)
     unknown = (
         id
         for facet in complete
-        for id in (*decisions.unknown, *range(dict(decisions.horizons)[facet], schema.last_id + 1))
+        for id in (*decisions.unknown, *range(complete[facet], schema.last_id + 1))
         if (category := schema.categories.get(id)) and category.facet == facet
         if id not in implied and decisions.of(category) is None
     )

@@ -103,6 +103,13 @@ def apply(
                 del labels[id]
             label = Label(value, "document", stamp.who, stamp.at, schema.last_id)
             labels.update(dict.fromkeys((category,) if value else members, label))
+    if facet.exclusive:
+        # Its yes would otherwise be a no for these too.
+        unknown = Label(None, "document", stamp.who, stamp.at, 0)
+        for category in _ids(schema, facet, statement.unknown):
+            for id in schema.members(category):
+                if id not in labels or labels[id].source == "contradicted":
+                    labels[id] = unknown
     if statement.complete:
         left_open = _left_open(labelling, schema, facet, yes, statement.unknown)
         labelling.complete[facet.id] = Completion(schema.last_id, left_open, stamp.who, stamp.at)

@@ -16,6 +16,7 @@ from facetry.domain.people import Actor, Role
 from facetry.domain.schema import Category, Schema
 from facetry.domain.times import from_datetime, to_datetime
 from facetry.domain.verdicts import Kind
+from facetry.domain.withdrawal import withdraw
 from facetry.service.reading import stored_row
 from facetry.service.runtime import Change, Runtime
 from facetry.service.verdicts import save_labels
@@ -165,7 +166,7 @@ def _withdraw(change: Change, numbers: Sequence[int], is_chosen: Callable[[Given
         amended += standing
         for gone in [given for given in reversed(standing) if is_chosen(given)]:
             standing.remove(gone)
-            judging.withdraw(labelling, change.schema, gone, standing)
+            withdraw(labelling, change.schema, gone, standing)
             gone.withdrawn_at, withdrawn = change.now, withdrawn + 1
         relabelled.append((row, labelling))
     save_labels(change, relabelled)

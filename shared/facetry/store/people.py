@@ -65,7 +65,7 @@ def members(conn: Connection, collection: int) -> dict[str, int]:
     """Each person's role, by name."""
     query = sa.select(people.c.name, roles.c.role).join_from(roles, people)
     query = query.where(roles.c.collection == collection).order_by(people.c.key)
-    return dict(conn.execute(query).tuples().all())
+    return dict(conn.execute(query).all())
 
 
 def roles_of_token(conn: Connection, number: int) -> dict[str, int]:
@@ -74,7 +74,7 @@ def roles_of_token(conn: Connection, number: int) -> dict[str, int]:
     query = sa.select(collections.table.c.name, roles.c.role).join_from(roles, collections.table)
     query = query.join(tokens, sa.and_(tokens.c.person == roles.c.person, in_scope))
     query = query.where(tokens.c.number == number).order_by(collections.table.c.key)
-    return dict(conn.execute(query).tuples().all())
+    return dict(conn.execute(query).all())
 
 
 def add_token(

@@ -23,7 +23,7 @@ def last_sent(conn: Connection, collection: int, ids: Sequence[str], who: str) -
     """The clock at this person's latest copy, for those of the documents that they sent."""
     query = sa.select(table.c.document, table.c.clock).where(table.c.collection == collection)
     query = query.where(table.c.document.in_(ids), table.c.who == who)
-    return dict(conn.execute(query).tuples().all())
+    return dict(conn.execute(query).all())
 
 
 def record(conn: Connection, collection: Collection, ids: Sequence[str], who: str) -> None:

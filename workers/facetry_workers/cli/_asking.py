@@ -23,7 +23,8 @@ IfVersion = Annotated[
 def confirm(question: Callable[[], str], yes: bool) -> None:
     """Exits if the answer is no. The question is worked out only if it will be asked."""
     if not yes and sys.stdin.isatty() and sys.stderr.isatty():
-        typer.confirm(printable(question()), abort=True, err=True)
+        with redirect_stdout(sys.stderr):
+            typer.confirm(printable(question()), abort=True)
 
 
 def confirmed_version(
@@ -40,8 +41,7 @@ def confirmed_version(
 
     def question() -> str:
         nonlocal version
-        with redirect_stdout(sys.stderr):
-            _show_preview(preview := make_preview())
+        _show_preview(preview := make_preview())
         version = preview.version if version is None else version
         return "Go ahead?"
 
