@@ -11,6 +11,7 @@ import json
 import random
 import re
 import sys
+import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
@@ -115,6 +116,7 @@ def measure(fit, folder, corpus):
         read(folder / name / f"{p}.jsonl.gz") for p in ("train", "test")
     )
     single = all(len(paths) == 1 for paths in labels)
+    warnings.simplefilter("ignore")  # of categories that only one of the two parts has
     learner.warm_up()
     model.warm_up()
     with threadpool_limits(1):

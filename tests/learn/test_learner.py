@@ -135,6 +135,18 @@ def test_documents_under_a_split_category_are_sorted_among_its_children():
     assert pupil.share("wheat", "wheat") == 1
 
 
+def test_a_new_category_may_cut_across_a_facet_that_only_looks_exclusive():
+    pupil = Pupil()
+    pupil.add_topics({"wheat": 200, "opera": 200})
+    drought = pupil.add(texts("wheat drought", 30), ["wheat"])
+    under_wheat = pupil.decisions(["wheat"])
+    pupil.fit().relabel(drought[:6], ["wheat", "drought"])
+    assert pupil.model.exclusive == {1: True}
+    assert pupil.share("wheat drought", "drought", under_wheat) > 0.8
+    assert pupil.share("wheat drought", "wheat") == 1
+    assert pupil.share("wheat", "drought") < 0.1
+
+
 def test_a_wrong_label_is_learned_and_then_unlearned():
     pupil = Pupil(exclusive=False)
     pupil.add_topics(THREE)

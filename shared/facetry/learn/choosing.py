@@ -52,8 +52,11 @@ class Chooser:
         self._facet_numbers = {facet: number for number, facet in enumerate(self._facet_ids)}
         size = schema.last_id + 1
         facets, thresholds = np.zeros(size, np.int64), np.full(size, np.inf, np.float32)
+        exclusive = np.zeros(size, bool)
         for category in schema.categories.values():
             facets[category.id] = self._facet_numbers[category.facet]
+            stated = schema.facets[category.facet].exclusive
+            exclusive[category.id] = inferred.get(category.facet) if stated is None else stated
         for id in schema.suggestible:
             thresholds[id] = threshold_for(_PARENT_F, recall_weight_of(id, schema))
 
@@ -64,6 +67,8 @@ class Chooser:
             scope = today[scopes[head]] if scopes[head] >= 0 else 0
             counted = {scope, *schema.implied_yes(scope)} if scope else set()
             feeds.append(sorted({id, *schema.implied_yes(id)} - counted) if id else [])
+            if id and not schema.facet_of(id).exclusive:
+                exclusive[id] &= heads.exclusive[heads.contests[head]]
             if id in schema.suggestible:
                 thresholds[id] = min(
                     tuning.thresholds[head], thresholds[id] if directness[id] else 1
@@ -75,17 +80,13 @@ class Chooser:
             _RETIRED if facet.retired else _UNLIKELY if facet.id in learned else _UNLEARNED
             for facet in schema.facets.values()
         ]
-        exclusive = [
-            inferred.get(facet.id, False) if facet.exclusive is None else facet.exclusive
-            for facet in schema.facets.values()
-        ]
         above = [
             sorted(schema.implied_yes(c)) if c in schema.categories else [] for c in range(size)
         ]
         self._plan = (
             *(np.array(today, np.int64), scopes, tuning.gates, *end_to_end(feeds)),
             *(facets, thresholds, directness, *end_to_end(above)),
-            *(np.array(exclusive, bool), np.array(idle, np.int64)),
+            *(exclusive, np.array(idle, np.int64)),
         )
         self._nothing_decided = self._encode([UNDECIDED])
 
@@ -192,7 +193,7 @@ def _choose(
             else:
                 truths[own[at + 1]] = own[at]
                 if own[at] == YES:
-                    yeses[facets[own[at + 1]]] += 1
+                    yeses[facets[own[at + 1]]] += exclusive[own[at + 1]]
                     reasons[document, facets[own[at + 1]]] = _DECIDED
 
         touches = 0
@@ -205,7 +206,7 @@ def _choose(
             if truth == NO or category == 0:
                 continue
             is_open = reasons[document, facet] in (_UNLIKELY, _OFF_TOPIC)
-            if scope < 0 and exclusive[facet] and is_open and chance > likeliest[facet]:
+            if scope < 0 and exclusive[category] and is_open and chance > likeliest[facet]:
                 likeliest[facet] = chance
                 # Words that any text has raise every score. Those that raise only one count twice.
                 is_alone = scores[entry] - leads[entry] < FLOOR + 1e-4
@@ -216,7 +217,7 @@ def _choose(
                 if belief[fed] == 0:
                     touched[touches] = fed
                     touches += 1
-                belief[fed] += chance if exclusive[facet] else chance * (1 - belief[fed])
+                belief[fed] += chance if exclusive[category] else chance * (1 - belief[fed])
 
         eligible = 0
         for place in range(touches):
@@ -231,11 +232,11 @@ def _choose(
                 merit[category] = belief[category] * directness[category]
             elif top == 0:
                 fits &= belief[category] >= thresholds[category]
-                fits &= reasons[document, facet] != _OFF_TOPIC
-                if fits and exclusive[facet] and yeses[facet]:
+                fits &= not (exclusive[category] and reasons[document, facet] == _OFF_TOPIC)
+                if fits and exclusive[category] and yeses[facet]:
                     yeses_above = 0
                     for ancestor in ancestors:
-                        yeses_above += truths[ancestor] == YES
+                        yeses_above += truths[ancestor] == YES and exclusive[ancestor]
                     fits = yeses_above == yeses[facet]
                 if fits:
                     for ancestor in ancestors:
@@ -255,14 +256,10 @@ def _choose(
 
         for category in touched[:eligible]:
             facet = facets[category]
-            is_full = (
-                taken[facet] >= top
-                if top > 0
-                else top == 0 and exclusive[facet] and taken[facet] > 0
-            )
-            if is_full or covered[category] == document + 1:
+            counts = top > 0 or (top == 0 and exclusive[category])
+            if (counts and taken[facet] >= max(top, 1)) or covered[category] == document + 1:
                 continue
-            taken[facet] += 1
+            taken[facet] += counts
             reasons[document, facet] = _SUGGESTED
             confidence, spot = np.rint(1e4 * min(belief[category], 1.0)) / 1e4, end
             while spot > ends[document] and chosen_confidences[spot - 1] < confidence:

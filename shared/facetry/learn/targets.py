@@ -78,6 +78,20 @@ class Targets:
         complete, single = self.sizes[horizons > 0].sum(), self.sizes[categories == 1].sum()
         return bool(complete >= _EXCLUSIVE_DOCUMENTS and single >= _EXCLUSIVE_SHARE * complete)
 
+    def _excludes_rivals(self, category: int) -> bool:
+        """In a facet that only looks exclusive, people may start a category that cuts across it."""
+        facet, categories = self.schema.facet_of(category), self.schema.categories
+        if facet.exclusive or not self.exclusive[facet.id]:
+            return self.exclusive[facet.id]
+        alone = together = 0
+        for number in self.labellings.filed_in.get(category, []):
+            filed = (categories.get(id) for id in self.labellings.filed[number] if id != category)
+            if any(other and other.facet == facet.id for other in filed):
+                together += self.sizes[number]
+            else:
+                alone += self.sizes[number]
+        return alone >= together
+
     def _heads(self) -> Heads:
         schema, labellings = self.schema, self.labellings
         filed = {c: self.sizes[labellings.filed_in.get(c, [])].sum() for c in schema.categories}
@@ -89,7 +103,8 @@ class Targets:
             above = schema.implied_yes(category) & headed
             scope = max(above, key=lambda c: (len(schema.ancestors(c)), -c), default=0)
             depth = len(schema.ancestors(scope)) + 1 if scope else 0
-            contests[schema.categories[category].facet, depth, scope].append(category)
+            facet = schema.categories[category].facet
+            contests[facet, depth, scope, self._excludes_rivals(category)].append(category)
         order = sorted(contests)
         categories = [category for contest in order for category in contests[contest]]
         head_of = {category: head for head, category in enumerate(categories)}
@@ -98,7 +113,7 @@ class Targets:
             np.array([self.sizes[labellings.stating(c, YES)].sum() for c in categories], np.int64),
             np.array([filed[category] for category in categories], np.int64),
             starts_of([len(contests[contest]) for contest in order]),
-            np.array([facet for facet, _, _ in order], np.int64),
-            np.array([head_of.get(scope, -1) for _, _, scope in order], np.int64),
-            np.array([self.exclusive[facet] for facet, _, _ in order], bool),
+            np.array([facet for facet, *_ in order], np.int64),
+            np.array([head_of.get(scope, -1) for _, _, scope, _ in order], np.int64),
+            np.array([exclusive for *_, exclusive in order], bool),
         )
