@@ -23,7 +23,7 @@ def consume(trained, redis_server):
     """Starts a consumer in a thread."""
     stop = threading.Event()
     consumer = Consumer(trained.runtime, redis_server.url, stop)
-    thread = threading.Thread(target=consumer.run, args=[lambda: None])
+    thread = threading.Thread(target=consumer.run)
     yield thread.start
     stop.set()
     thread.join()

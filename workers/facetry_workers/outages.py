@@ -8,6 +8,7 @@ from typing import TypeVar
 import redis
 
 from facetry.domain.errors import Unavailable
+from facetry_workers import pulse
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,7 @@ def persevere(work: Callable[[], T], stop: threading.Event | None = None) -> T:
             return work()
         except Unavailable as error:
             log.warning("%s", error)
+            pulse.waiting()
             if stop.wait(pause):
                 raise
             pause = min(2 * pause, LONGEST_PAUSE_SECONDS)

@@ -18,7 +18,8 @@ from facetry.domain.streams import BACKGROUND_QUEUE, INTAKE_QUEUE
 from facetry.service import live
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
-from facetry_workers.supervisor import STOP_SECONDS, Supervisor, end_with_supervisor, report_ready
+from facetry_workers import pulse
+from facetry_workers.supervisor import STOP_SECONDS, Supervisor, end_with_supervisor
 from facetry_workers.tasks import workers
 from facetry_workers.tasks.app import build_celery, wake_through
 
@@ -33,7 +34,7 @@ MAX_STREAM_CONSUMERS = 8
 def serve(settings: Settings, host: str, port: int) -> NoReturn:
     with service(settings, host, port) as running:
         running.wait()
-    leave()
+    leave(running.runtime)
 
 
 def api(settings: Settings, host: str, port: int) -> NoReturn:
@@ -41,12 +42,13 @@ def api(settings: Settings, host: str, port: int) -> NoReturn:
     runtime = Runtime(settings)
     if settings.broker_url:
         wake_through(build_celery(settings), runtime)
+    pulse.keep_saving(runtime)
     with _http(runtime, listener, lambda: True):
         stop.wait()
-    leave()
+    leave(runtime)
 
 
-def stream(settings: Settings) -> None:
+def stream(settings: Settings) -> NoReturn:
     from facetry_workers.stream.consumer import Consumer
 
     if settings.redis_url is None:
@@ -55,7 +57,8 @@ def stream(settings: Settings) -> None:
     runtime, _ = _connected(settings)
     live.warm_up(runtime)
     gc.freeze()  # or each collection of garbage walks all that the imports left behind
-    Consumer(runtime, settings.redis_url, stop).run(report_ready)
+    Consumer(runtime, settings.redis_url, stop).run()
+    leave(runtime)
 
 
 def worker(settings: Settings, queue: str | None) -> NoReturn:
@@ -65,10 +68,10 @@ def worker(settings: Settings, queue: str | None) -> NoReturn:
         supervisor.start()
         stop.wait()
         supervisor.stop()
-    else:
-        runtime, app = _connected(settings)
-        workers.run_worker(app, runtime, QUEUES[queue], report_ready)
-    leave()
+        leave()
+    runtime, app = _connected(settings)
+    workers.run_worker(app, runtime, QUEUES[queue], _leave_in_time)
+    leave(runtime)
 
 
 def beat(settings: Settings) -> None:
@@ -105,9 +108,8 @@ def service(settings: Settings, host: str, port: int) -> Iterator[Running]:
     live.warm_up(runtime)  # first, so that the children find the loops compiled
     supervisor.start()
     if not settings.broker_url:
-        working = threading.Event()
-        running.is_ready = working.is_set
-        workers.start_embedded_worker(app, runtime, working.set)
+        running.is_ready = lambda: pulse.is_at_work("sweep")
+        workers.start_embedded_worker(app, runtime)
     workers.start_scheduler(app)
     try:
         with _http(runtime, listener, running.is_ready):
@@ -118,8 +120,10 @@ def service(settings: Settings, host: str, port: int) -> Iterator[Running]:
         supervisor.stop()
 
 
-def leave() -> NoReturn:
+def leave(runtime: Runtime | None = None) -> NoReturn:
     """Exit without waiting for a learning cycle: the next start does it again."""
+    if runtime:
+        pulse.save(runtime)
     sys.stdout.flush()
     os._exit(0)
 
@@ -156,6 +160,7 @@ def _connected(settings: Settings) -> tuple[Runtime, Celery]:
     end_with_supervisor()
     runtime, app = Runtime(settings), build_celery(settings)
     wake_through(app, runtime)
+    pulse.keep_saving(runtime)
     return runtime, app
 
 
@@ -178,6 +183,18 @@ def _require_broker(settings: Settings, role: str) -> None:
 
 def _stop_signal() -> threading.Event:
     stop = threading.Event()
+
+    def on_signal(*_: object) -> None:
+        stop.set()
+        _leave_in_time()
+
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, on_signal)
     return stop
+
+
+def _leave_in_time() -> None:
+    """Work that is still in hand by then was not acknowledged, and so is done again."""
+    timer = threading.Timer(STOP_SECONDS + 0.5, leave)
+    timer.daemon = True
+    timer.start()

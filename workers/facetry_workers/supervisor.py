@@ -1,7 +1,8 @@
-"""Running roles as child processes, and starting again any that dies."""
+"""Running roles as child processes, and starting again any that dies or is stuck."""
 
 import logging
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -13,17 +14,24 @@ from contextlib import suppress
 log = logging.getLogger(__name__)
 
 STOP_SECONDS = 8
+QUIET_SECONDS = 60
+"""A child that has shown no progress for so long is not ready."""
+STUCK_SECONDS = 600
+"""One that has shown no sign of life for so long is killed."""
+
+_COMMAND = (sys.executable, "-P", "-m", "facetry_workers")
+_LONGEST_PAUSE_SECONDS = 16
 _SUPERVISED = "FACETRY_SUPERVISED"
-_READY = b"ready\n"
+_WORKING, _WAITING = b"+", b"-"
 
 
 class Supervisor:
-    """The children stay in this process group. Each says on its output when it is ready."""
+    """The children stay in this process group. Each gives signs of life on its output."""
 
-    def __init__(self, roles: Sequence[Sequence[str]]) -> None:
-        self.roles = roles
+    def __init__(self, roles: Sequence[Sequence[str]], command: Sequence[str] = _COMMAND) -> None:
+        self.roles, self.command = roles, command
         self._children: dict[int, subprocess.Popen[bytes]] = {}
-        self._ready: set[int] = set()
+        self._ready_until = [0.0] * len(roles)
         self._stopping = threading.Event()
         self._starting = threading.Lock()
 
@@ -32,7 +40,7 @@ class Supervisor:
             threading.Thread(target=self._keep_running, args=[number], daemon=True).start()
 
     def is_ready(self) -> bool:
-        return len(self._ready) == len(self.roles)
+        return all(time.monotonic() < until for until in self._ready_until)
 
     def ask_to_stop(self) -> None:
         with self._starting:
@@ -50,29 +58,47 @@ class Supervisor:
             child.kill()
 
     def _keep_running(self, number: int) -> None:
-        command = [sys.executable, "-P", "-m", "facetry_workers", *self.roles[number]]
-        environment = os.environ | {_SUPERVISED: "1"}
+        role, pause = " ".join(self.roles[number]), 0.5
         while True:
-            with self._starting:
-                if self._stopping.is_set():
-                    return
-                child = self._children[number] = subprocess.Popen(
-                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
-                )
-            with child:
-                for line in child.stdout or ():
-                    if line == _READY:
-                        self._ready.add(number)
-                self._ready.discard(number)
-            if not self._stopping.wait(1):
-                role = " ".join(self.roles[number])
-                log.error("`%s` ended with status %s; starting it again.", role, child.returncode)
+            try:
+                worked, ending = self._run(number)
+            except OSError as error:
+                worked, ending = False, f"could not start ({error.strerror})"
+            pause = 1 if worked else min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            if self._stopping.wait(pause):
+                return
+            log.error("`%s` %s; starting it again.", role, ending)
+
+    def _run(self, number: int) -> tuple[bool, str]:
+        """Returns whether the child ever got to work, and how it ended."""
+        with self._starting:
+            if self._stopping.is_set():
+                return False, "was not started"
+            child = self._children[number] = subprocess.Popen(
+                [*self.command, *self.roles[number]],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | {_SUPERVISED: "1"},
+            )
+        assert child.stdout
+        worked, output = False, child.stdout.fileno()
+        with child:
+            while alive := select.select([output], [], [], STUCK_SECONDS)[0]:
+                if not (signs := os.read(output, 4096)):
+                    break
+                working = signs.endswith(_WORKING)
+                self._ready_until[number] = time.monotonic() + QUIET_SECONDS if working else 0
+                worked |= working
+            self._ready_until[number] = 0
+            if not alive:
+                child.kill()
+        return worked, f"ended with status {child.returncode}" if alive else "was stuck"
 
 
-def report_ready() -> None:
+def report(working: bool) -> None:
     if _SUPERVISED in os.environ:
         with suppress(OSError):
-            os.write(1, _READY)
+            os.write(1, _WORKING if working else _WAITING)
 
 
 def end_with_supervisor() -> None:

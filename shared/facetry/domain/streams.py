@@ -8,5 +8,8 @@ DEAD = "facetry:dead"
 REPLIES = "facetry:replies:"
 """Followed by the name that a producer gave as `reply_to`."""
 
+GROUP = "facetry"
+"""The consumer group on the input streams."""
+
 INTAKE_QUEUE = "facetry.intake"
 BACKGROUND_QUEUE = "facetry.background"

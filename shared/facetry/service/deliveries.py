@@ -10,10 +10,16 @@ from facetry.store import outbox, receipts
 _RELAY_BATCH = 5000
 
 
-def sign_for(runtime: Runtime, task: str) -> tuple[int, int]:
+def sign_for(runtime: Runtime, task: str, since: int, *, counts: bool) -> tuple[int, int]:
     """When this task was first seen, and how often it has been delivered."""
     with runtime.database.write() as conn:
-        return receipts.sign(conn, task, runtime.now())
+        return receipts.sign(conn, task, since, int(counts))
+
+
+def forgive(runtime: Runtime, task: str) -> None:
+    """The task has ended well, so its deliveries do not count against it."""
+    with runtime.database.write() as conn:
+        receipts.forgive(conn, task)
 
 
 def times_from(runtime: Runtime, counts_from: int | None, count: int) -> range | None:

@@ -8,6 +8,7 @@ from facetry.domain.people import Actor, Role
 from facetry.domain.records import WAITING, silence
 from facetry.domain.results import Result, result_of
 from facetry.domain.schema import Schema
+from facetry.service import tallies
 from facetry.service.labelling import Labeller, has_labels
 from facetry.service.live import Scored, live_model
 from facetry.service.runtime import Change, Runtime
@@ -39,6 +40,7 @@ def submit(
         batch.store(Labeller(change, actor, overrule))
         results = batch.answer(scored)
         batch.save()
+    tallies.count_results(runtime, change.collection.name, results)
     return results
 
 
@@ -50,7 +52,9 @@ def suggest(
     with runtime.view(name) as view:
         schema = view.schema
     answers = zip(documents, scored.answers(schema, top=top), strict=True)
-    return [result_of(d.id, scored.live.version, answer, schema) for d, answer in answers]
+    results = [result_of(d.id, scored.live.version, answer, schema) for d, answer in answers]
+    tallies.count_results(runtime, view.collection.name, results)
+    return results
 
 
 def delete(

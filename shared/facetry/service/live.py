@@ -62,6 +62,13 @@ class _Loaded:
         self.live: dict[int, Live] = {}
         self.locks: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
+    def keep(self, collection: int, live: Live, limit: int) -> None:
+        """As the most recently used. Past the limit, the least recently used are let go."""
+        self.live.pop(collection, None)
+        self.live[collection] = live
+        for oldest in list(self.live)[:-limit]:
+            self.live.pop(oldest, None)
+
 
 class _StoredParts(Mapping[str, bytes]):
     """Fetches and checks a part only when it is asked for."""
@@ -95,7 +102,7 @@ def live_model(runtime: Runtime, name: str) -> Live:
     try:
         return load(runtime, collection, collection.model)
     except DamagedModel as damage:
-        fall_back(runtime, name, damage)
+        fall_back(runtime, name, damage, unreadable=collection.model)
         return live_model(runtime, name)
 
 
@@ -107,21 +114,21 @@ def load(runtime: Runtime, collection: Collection, version: int) -> Live:
         live = loaded.live.get(collection.id)
         if live is None or live.version != version:
             live = Live(version, Model.from_parts(_StoredParts(runtime, collection.id, version)))
-            if version == collection.model:
-                loaded.live[collection.id] = live
+        if version == collection.model:
+            remember(runtime, collection, live)
     return live
 
 
 def remember(runtime: Runtime, collection: Collection, live: Live) -> None:
     """Spare the process that published a model the loading of it."""
-    runtime.cache(_Loaded).live[collection.id] = live
+    runtime.cache(_Loaded).keep(collection.id, live, runtime.settings.loaded_models)
 
 
-def fall_back(runtime: Runtime, name: str, damage: DamagedModel) -> None:
+def fall_back(runtime: Runtime, name: str, damage: DamagedModel, unreadable: int = 0) -> None:
     """Go back to the newest whole version, and have the learner build a new one."""
     with runtime.change(name) as change:
         collection = change.collection
-        whole = models.drop_damaged(change.conn, collection.id)
+        whole = models.drop_damaged(change.conn, collection.id, unreadable)
         if collection.model not in whole:
             collection.model, collection.pinned = max(whole, default=None), False
         if collection.newest_model not in whole or collection.model != collection.newest_model:
@@ -134,5 +141,5 @@ def warm_up(runtime: Runtime) -> None:
     from facetry.learn import model
 
     model.warm_up()
-    for collection in runtime.all_collections():
+    for collection in runtime.all_collections()[: runtime.settings.loaded_models]:
         live_model(runtime, collection.name).score([Content("warm")])

@@ -68,8 +68,8 @@ class Runtime:
         self.now = now
         self.wake: Callable[[str], None] = lambda collection: None
         """Called after a commit that left work. The schedule finds that work in any case."""
-        url = settings.database_url or f"sqlite:///{settings.data_file('facetry.db')}"
-        self.database = Database(url)
+        url = settings.database_url
+        self.database = Database(url) if url else Database.in_file(settings.data_file("facetry.db"))
         upgrade(self.database)
         self._schemas: dict[int, tuple[int, Schema]] = {}
         self._caches: dict[type, Any] = {}

@@ -3,10 +3,11 @@
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 import sqlalchemy as sa
@@ -32,6 +33,19 @@ _PRAGMAS = (
     "wal_autocheckpoint = 8000",
     "journal_size_limit = 67108864",
 )
+_SQLITE_DAMAGE = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
+
+_LOCK_TIMEOUT, _READ_ONLY = "55P03", "25006"
+_OUTAGE_STATES = ("08", "25P", "28", "3D", "40", "42501", "53", "55", "57", "58", "XX", _READ_ONLY)
+"""PostgreSQL's codes for trouble with the connection, rights, locks, resources or the server."""
+
+# A timeout on idle transactions would end a learner's long read, and miss a freeze within COPY.
+_END_FROZEN_WRITERS = """
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE datname = current_database() AND application_name = current_setting('application_name')
+  AND backend_xid IS NOT NULL AND wait_event_type = 'Client'
+  AND state_change < clock_timestamp() - make_interval(secs => :seconds)
+"""
 
 
 class Database:
@@ -43,13 +57,16 @@ class Database:
         self.embedded = self.url.get_backend_name() == "sqlite"
         self.engine = _sqlite_engine(self.url) if self.embedded else _postgres_engine(self.url)
         driver = self.engine.dialect.loaded_dbapi
-        self._faults = (
-            sa.exc.OperationalError,
-            sa.exc.InterfaceError,
-            sa.exc.TimeoutError,
-            driver.OperationalError,
-            driver.InterfaceError,
-        )
+        self._faults = sa.exc.TimeoutError, driver.OperationalError, driver.InterfaceError
+
+    @classmethod
+    def in_file(cls, path: Path) -> "Database":
+        return cls(f"sqlite:///{quote(str(path))}")
+
+    @property
+    def file(self) -> Path:
+        """Of an embedded database."""
+        return Path(self.url.database or "")
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -78,10 +95,30 @@ class Database:
         try:
             with self.engine.connect() as conn:
                 yield conn
-        except self._faults as error:
+        except Exception as error:
+            fault = getattr(error, "orig", error)
+            if not self._is_outage(fault):
+                raise
+            state = getattr(fault, "sqlstate", None)
+            if state == _LOCK_TIMEOUT:
+                self._end_frozen_writers()
+            elif state == _READ_ONLY:
+                self.engine.dispose()  # after a failover, new connections find the new primary
             # Only the first line: the rest may quote the parameters, which are users' text.
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            cause = str(fault).partition("\n")[0]
             raise Unavailable(f"The database is not available: {cause}") from error
+
+    def _is_outage(self, fault: BaseException) -> bool:
+        """Whether any other request would have failed too."""
+        if state := getattr(fault, "sqlstate", None):
+            return bool(state.startswith(_OUTAGE_STATES))
+        damaged = getattr(fault, "sqlite_errorcode", 0) & 0xFF in _SQLITE_DAMAGE
+        return damaged or isinstance(fault, self._faults)
+
+    def _end_frozen_writers(self) -> None:
+        """A process that is frozen, or cut off, must not hold a collection's row for ever."""
+        with suppress(sa.exc.SQLAlchemyError), self.engine.connect() as conn:
+            conn.execute(sa.text(_END_FROZEN_WRITERS), {"seconds": LOCK_WAIT_SECONDS * 2 / 3})
 
 
 def run(conn: Connection, sql: str, parameters: Sequence[Any] = ()) -> Any:
@@ -148,11 +185,13 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
 def _postgres_engine(url: sa.URL) -> sa.Engine:
     if url.get_backend_name() != "postgresql":
         raise BadSettings("FACETRY_DATABASE_URL must begin with postgresql:// or sqlite://.")
-    # A frozen process must not hold a collection's row for ever.
-    timeouts = f"-c lock_timeout={LOCK_WAIT_SECONDS}s"
+    usual = {"application_name": "facetry", "connect_timeout": 10, "client_encoding": "utf8"}
+    # Without these, a server that vanishes leaves its clients waiting for hours.
+    usual |= {"keepalives_idle": 20, "keepalives_interval": 5, "tcp_user_timeout": 60_000}
+    options = f"-c lock_timeout={LOCK_WAIT_SECONDS}s {url.query.get('options', '')}"
     return sa.create_engine(
         url.set(drivername="postgresql+psycopg"),
-        connect_args={"connect_timeout": 10, "options": timeouts},
+        connect_args={k: v for k, v in usual.items() if k not in url.query} | {"options": options},
         max_overflow=40,
         pool_pre_ping=True,
         pool_use_lifo=True,

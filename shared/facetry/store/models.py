@@ -96,8 +96,8 @@ def part(conn: Connection, collection: int, checksum: str) -> bytes:
     return row[0]
 
 
-def drop_damaged(conn: Connection, collection: int) -> list[int]:
-    """Remove each part that fails its checksum, and each version that lacks a part."""
+def drop_damaged(conn: Connection, collection: int, unreadable: int) -> list[int]:
+    """Remove each part that fails its checksum, each version that lacks a part, and this one."""
     whole = set()
     for checksum in _checksums(conn, collection):
         with suppress(DamagedModel):
@@ -108,6 +108,7 @@ def drop_damaged(conn: Connection, collection: int) -> list[int]:
         with suppress(DamagedModel):
             if whole.issuperset(manifest(conn, collection, version.version).values()):
                 good.append(version.version)
+    good = [version for version in good if version != unreadable]
     _keep_only(conn, collection, good)
     return good
 

@@ -32,3 +32,15 @@ def oldest(conn: Connection, limit: int) -> dict[int, tuple[str, Fields]]:
 
 def remove(conn: Connection, numbers: Sequence[int]) -> None:
     conn.execute(table.delete().where(table.c.number.in_(numbers)))
+
+
+def count(conn: Connection, stream: str | None = None) -> int:
+    query = sa.select(sa.func.count()).select_from(table)
+    return conn.scalar(query.where(table.c.stream == stream) if stream else query) or 0
+
+
+def first_from(conn: Connection, stream: str, number: int) -> tuple[int, Fields] | None:
+    """The stream's oldest entry with at least this number."""
+    query = sa.select(table.c.number, table.c.fields).order_by(table.c.number).limit(1)
+    row = conn.execute(query.where(table.c.stream == stream, table.c.number >= number)).first()
+    return (row.number, msgspec.json.decode(row.fields)) if row else None

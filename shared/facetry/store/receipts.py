@@ -13,15 +13,19 @@ table = sa.Table(
 )
 
 
-def sign(conn: Connection, task: str, now: int) -> tuple[int, int]:
-    """When the task was first seen, and how often it has been delivered."""
-    insert = upsert(conn, table).values(task=task, first_seen_at=now, deliveries=1)
-    again = {"deliveries": table.c.deliveries + 1}
+def sign(conn: Connection, task: str, now: int, deliveries: int) -> tuple[int, int]:
+    """Add to the task's deliveries. Returns when it was first seen, and their number."""
+    insert = upsert(conn, table).values(task=task, first_seen_at=now, deliveries=deliveries)
+    again = {"deliveries": table.c.deliveries + deliveries}
     insert = insert.on_conflict_do_update(index_elements=["task"], set_=again)
     first_seen_at, deliveries = conn.execute(
         insert.returning(table.c.first_seen_at, table.c.deliveries)
     ).one()
     return first_seen_at, deliveries
+
+
+def forgive(conn: Connection, task: str) -> None:
+    conn.execute(table.update().where(table.c.task == task).values(deliveries=0))
 
 
 def forget_before(conn: Connection, time: int) -> None:

@@ -16,7 +16,7 @@ _MIGRATION_LOCK = 0x66616365
 def upgrade(database: Database) -> None:
     """Safe when several processes start at once. A newer format is refused untouched."""
     with database.read() as conn:
-        if _stored_format(conn) == FORMAT:
+        if stored_format(conn) == FORMAT:
             return
     from alembic import command
     from alembic.config import Config
@@ -30,7 +30,7 @@ def upgrade(database: Database) -> None:
         command.upgrade(config, FORMAT)
 
 
-def _stored_format(conn: Connection) -> str | None:
+def stored_format(conn: Connection) -> str | None:
     if not sa.inspect(conn).has_table("alembic_version"):
         return None
     stored: str | None = conn.scalar(sa.text("SELECT version_num FROM alembic_version"))

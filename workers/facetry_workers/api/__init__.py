@@ -8,7 +8,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from facetry.service.runtime import Runtime
-from facetry_workers.api import _openapi, _problems
+from facetry_workers.api import _admission, _openapi, _problems
 
 
 def build_api(runtime: Runtime, is_ready: Callable[[], bool] = lambda: True) -> FastAPI:
@@ -17,6 +17,7 @@ def build_api(runtime: Runtime, is_ready: Callable[[], bool] = lambda: True) -> 
     for module in pkgutil.iter_modules(__path__):
         if not module.name.startswith("_"):
             api.include_router(import_module(f"{__name__}.{module.name}").router)
+    api.add_middleware(_admission.Admission, runtime=runtime)
     _problems.install(api)
     _openapi.install(api)
     return api

@@ -11,9 +11,9 @@ router = APIRouter(tags=["operations"])
 
 @router.get("/healthz", **shapes(dict[str, str]))
 def health(request: Request, runtime: Service) -> Response:
-    """200 once every role of this process is ready, and while the database answers."""
+    """200 while every role of this process is making progress, and the database answers."""
     if not request.app.state.is_ready():
-        raise Unavailable("Not every role is ready.")
+        raise Unavailable("Not every role is at work.")
     try:
         runtime.all_collections()
     except Unavailable:

@@ -1,6 +1,5 @@
 """The commands that keep running."""
 
-import logging
 import sys
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
@@ -17,7 +16,7 @@ app = typer.Typer()
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
 AnyCollection = Annotated[
-    str | None, typer.Option("--collection", "-c", help="No effect: a role serves them all.")
+    str | None, typer.Option("--collection", "-c", help="No effect: this covers them all.")
 ]
 
 
@@ -83,8 +82,7 @@ def beat(collection: AnyCollection = None) -> None:
 
 def _start() -> "Settings":
     from facetry.service.settings import Settings
+    from facetry_workers import logs
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    for package in ("facetry", "facetry_workers"):
-        logging.getLogger(package).setLevel(logging.INFO)
+    logs.configure()
     return Settings.from_environment()

@@ -6,8 +6,7 @@ import socket
 import threading
 import time
 import uuid
-from collections.abc import Callable
-from itertools import groupby
+from itertools import groupby, takewhile
 from operator import attrgetter
 
 from msgspec import json, to_builtins
@@ -16,9 +15,13 @@ from facetry.domain.errors import FacetryError, Unavailable
 from facetry.domain.people import QUEUE
 from facetry.domain.results import Result
 from facetry.domain.streams import CHANGES, SUGGESTIONS
-from facetry.service import deliveries, intake, verdicts
+from facetry.domain.times import SECOND
+from facetry.service import deliveries, intake, tallies, verdicts
+from facetry.service.dead_letters import printable
 from facetry.service.runtime import Runtime
 from facetry.store.verdicts import Queued
+from facetry_workers import pulse
+from facetry_workers.logs import redis_fault
 from facetry_workers.outages import LONGEST_PAUSE_SECONDS, OUTAGES, persevere
 from facetry_workers.stream.entries import Entry
 from facetry_workers.stream.streams import INTAKE, Streams
@@ -26,7 +29,6 @@ from facetry_workers.stream.streams import INTAKE, Streams
 log = logging.getLogger(__name__)
 
 BATCH_ENTRIES = 1000
-BATCH_CHARACTERS = 16_000_000
 CHORE_SECONDS = 0.5
 SUSPECT_DELIVERIES = 3
 """An entry delivered so often is tried alone, since it may be what kills its consumers."""
@@ -38,33 +40,32 @@ class Consumer:
         self.runtime, self.stop = runtime, stop
         name = f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex[:6]}"
         self.streams = Streams(url, name)
-        self.count = 16
         self.written = {SUGGESTIONS, CHANGES}
         """The output streams that may need trimming."""
 
-    def run(self, on_ready: Callable[[], None]) -> None:
+    def run(self) -> None:
         """Consume until `stop` is set, finishing the batch in hand."""
         while not self.stop.is_set():
             try:
                 self.streams.join()
                 self.streams.forget_gone_consumers()
-                on_ready()
                 self._consume()
             except OUTAGES as error:
-                log.warning("Waiting for Redis or the database: %s", error)
+                log.warning("Waiting for Redis or the database: %s", redis_fault(error))
+                pulse.waiting()
                 self.stop.wait(LONGEST_PAUSE_SECONDS / 4)
 
     def _consume(self) -> None:
         chores_due = 0.0
         while not self.stop.is_set():
-            entries = self.streams.read(self.count, wait_ms=int(1000 * CHORE_SECONDS / 2))
+            entries = self.streams.read(BATCH_ENTRIES, wait_ms=int(1000 * CHORE_SECONDS / 2))
             self.process(entries)
+            pulse.at_work("stream")
             if time.monotonic() >= chores_due:
-                more = self._do_chores(backlog=len(entries) >= self.count // 2)
+                more = self._do_chores(backlog=len(entries) >= BATCH_ENTRIES // 2)
                 chores_due = time.monotonic() + (0 if more else CHORE_SECONDS)
 
     def process(self, entries: list[Entry]) -> None:
-        self._pace(entries)
         parsed = []
         for entry in entries:
             try:
@@ -75,12 +76,6 @@ class Consumer:
         parsed.sort(key=attrgetter("collection"))
         for _, alike in groupby(parsed, attrgetter("collection", "action")):
             self._settle(list(alike))
-
-    def _pace(self, entries: list[Entry]) -> None:
-        """Redis limits a read only by count, so take fewer entries while they are large."""
-        if entries:
-            size = sum(len(entry.fields.get("text", "")) for entry in entries) // len(entries)
-            self.count = max(1, min(BATCH_ENTRIES, 2 * self.count, BATCH_CHARACTERS // (size + 1)))
 
     def _settle(self, entries: list[Entry]) -> None:
         """Apply entries of one kind together or, if that fails, each on its own."""
@@ -103,13 +98,15 @@ class Consumer:
         else:
             self.streams.answer(zip(entries, *results, strict=True))
             self.written.update(e.destination() for e in entries if "reply_to" in e.fields)
+        waited = (self.runtime.now() - entries[len(entries) // 2].at) / SECOND
+        tallies.count_latency(self.runtime, "stream", waited, len(entries))
 
     def _apply(self, entries: list[Entry]) -> tuple[list[str], list[bytes]] | None:
         """Commit the entries' effect. Returns the documents' ids and results, if they have any."""
         runtime, name, action = self.runtime, entries[0].collection, entries[0].action
         bodies, times = [entry.body for entry in entries], [entry.at for entry in entries]
         if action == "judge":
-            queued = [Queued(entry.body, entry.at, _printable(entry.origin())) for entry in entries]
+            queued = [Queued(entry.body, entry.at, printable(entry.origin())) for entry in entries]
             verdicts.judge_queued(runtime, name, queued)
             return None
         if action == "delete":
@@ -126,6 +123,7 @@ class Consumer:
         log.warning("Entry %s of %s is a dead letter.", entry.id, entry.stream)
         self.streams.publish([entry.dead_letter(error)])
         self.streams.acknowledge([entry])
+        tallies.count(self.runtime, "failures", "stream")
 
     def _do_chores(self, backlog: bool) -> bool:
         """Returns whether to come back at once."""
@@ -141,30 +139,24 @@ class Consumer:
         return bool(recovered or relayed)
 
     def _recover(self, stream: str) -> int:
-        abandoned = self.streams.abandoned(stream, self.count)
+        abandoned = self.streams.abandoned(stream, BATCH_ENTRIES)
         suspects = [id for id, count in abandoned.items() if count >= SUSPECT_DELIVERIES]
         self.process(self.streams.claim(stream, [id for id in abandoned if id not in suspects]))
-        for id in suspects:
+        for id in takewhile(lambda _: not self.stop.is_set(), suspects):
             for entry in self.streams.claim(stream, [id]):
                 self._try_alone(entry)
         return len(abandoned)
 
     def _try_alone(self, entry: Entry) -> None:
         """The strike is counted beforehand and taken back afterwards, so only a death leaves it."""
-        persevere(self.runtime.all_collections, self.stop)  # an outage must not count as a strike
         strikes = self.streams.strike(entry, 1)
         if strikes > MAX_STRIKES:
             self._bury(entry, f"The entry was tried {MAX_STRIKES} times, and failed every time.")
             self.streams.strike(entry, -strikes)
             return
         try:
-            self.process([entry])
+            # Others would take it over during an outage, and each would add a strike.
+            with self.streams.keeping(entry):
+                self.process([entry])
         finally:
             self.streams.strike(entry, -1)
-
-
-def _printable(fields: dict[str, str]) -> dict[str, str]:
-    def clean(text: str) -> str:
-        return text.encode(errors="replace").decode()
-
-    return {clean(key): clean(value) for key, value in fields.items()}

@@ -1,24 +1,49 @@
 """The Redis commands of a consumer."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import redis
 
-from facetry.domain.streams import DEAD, DOCUMENTS, VERDICTS
+from facetry.domain.streams import DEAD, DOCUMENTS, GROUP, VERDICTS
+from facetry.service.brokers import connect_redis
 from facetry_workers.stream.entries import Entry
 
-GROUP = "facetry"
 INTAKE = (DOCUMENTS, VERDICTS)
 ABANDONED_MS = 10_000
 """An entry that nobody has acknowledged for so long is taken over."""
 
+BATCH_BYTES = 16_000_000
+
+_SIP = 8
+"""Redis limits a read only by count, so read this many at a time until a batch is large enough."""
 _STRIKES = "facetry:strikes"
 _FORGOTTEN_MS = 3_600_000
 _LAST_ID = f"{2**64 - 1}-0"
 
+_READ_ON = f"""
+local found, count, bytes = {{['{DOCUMENTS}'] = {{}}, ['{VERDICTS}'] = {{}}}}, 0, 0
+while count < tonumber(ARGV[2]) and bytes < tonumber(ARGV[3]) do
+  local reply = redis.call('XREADGROUP', 'GROUP', '{GROUP}', ARGV[1], 'COUNT', {_SIP},
+                           'STREAMS', '{DOCUMENTS}', '{VERDICTS}', '>', '>')
+  if not reply then break end
+  for _, stream in ipairs(reply) do
+    local entries = found[stream[1]]
+    for _, entry in ipairs(stream[2]) do
+      entries[#entries + 1], count = entry, count + 1
+      for _, text in ipairs(entry[2]) do bytes = bytes + #text end
+    end
+  end
+end
+return {{{{'{DOCUMENTS}', found['{DOCUMENTS}']}}, {{'{VERDICTS}', found['{VERDICTS}']}}}}
+"""
+
 # One call in place of one for each entry. Any failure ends the script before it acknowledges.
+# A full Redis lets a script go on once it has written, and only answering can make room again.
 _ANSWER = f"""
+redis.call('XACK', '{DOCUMENTS}', '{GROUP}', '0-0')
 local entries = {{}}
 for i = 1, #ARGV, 6 do
   local last = ARGV[i + 5] == '' and 6 or 8
@@ -38,30 +63,21 @@ end
 """
 
 
-def connect(url: str) -> redis.Redis:
-    client = redis.Redis.from_url(
-        url,
-        protocol=2,
-        decode_responses=True,
-        encoding_errors="surrogateescape",
-        socket_connect_timeout=5,
-        socket_timeout=30,
-        socket_keepalive=True,
-    )
-    for command in ("XREADGROUP", "XCLAIM"):
-        client.set_response_callback(command, lambda reply, **_: reply)
-    return client
-
-
 class Streams:
     def __init__(self, url: str, consumer: str) -> None:
-        self.redis: Any = connect(url)
+        self.redis = connect_redis(url)
+        for command in ("XREADGROUP", "XCLAIM"):
+            self.redis.set_response_callback(command, lambda reply, **_: reply)
         self.consumer = consumer
+        self._read_on = self.redis.register_script(_READ_ON)
         self._answer = self.redis.register_script(_ANSWER)
 
     def join(self) -> None:
         """Create the group at the very start, so that entries from before it are processed too."""
         for stream in INTAKE:
+            # A full Redis refuses to create a group even if it is there.
+            if self.redis.exists(stream) and self._has_group(stream):
+                continue
             try:
                 self.redis.xgroup_create(stream, GROUP, id="0", mkstream=True)
             except redis.ResponseError as error:
@@ -70,9 +86,12 @@ class Streams:
 
     def read(self, count: int, wait_ms: int) -> list[Entry]:
         """Whatever is waiting: this never waits to fill a batch."""
-        options = "GROUP", GROUP, self.consumer, "COUNT", count, "BLOCK", wait_ms
+        options = "GROUP", GROUP, self.consumer, "COUNT", _SIP, "BLOCK", wait_ms
         reply = self.redis.execute_command("XREADGROUP", *options, "STREAMS", *INTAKE, ">", ">")
-        return [entry for stream, found in reply or () for entry in _entries(stream, found)]
+        entries = _all_entries(reply)
+        if len(entries) >= _SIP and (room := BATCH_BYTES - _size(entries)) > 0:
+            entries += _all_entries(self._read_on(args=[self.consumer, count - len(entries), room]))
+        return entries
 
     def abandoned(self, stream: str, count: int) -> dict[str, int]:
         """Entries whose consumer seems to have died, each with its number of deliveries."""
@@ -80,8 +99,33 @@ class Streams:
         return {entry["message_id"]: entry["times_delivered"] for entry in found}
 
     def claim(self, stream: str, ids: Sequence[str]) -> list[Entry]:
-        options = stream, GROUP, self.consumer, ABANDONED_MS
-        return _entries(stream, self.redis.execute_command("XCLAIM", *options, *ids)) if ids else []
+        """The first of these entries that fill a batch, less any that another has taken."""
+        command = "XCLAIM", stream, GROUP, self.consumer, ABANDONED_MS
+        entries, size = [], 0
+        for start in range(0, len(ids), _SIP):
+            some = _entries(
+                stream, self.redis.execute_command(*command, *ids[start : start + _SIP])
+            )
+            entries += some
+            if (size := size + _size(some)) >= BATCH_BYTES:
+                break
+        return entries
+
+    @contextmanager
+    def keeping(self, entry: Entry) -> Iterator[None]:
+        """Meanwhile no other consumer takes the entry over, unless this process dies."""
+        done, claim = threading.Event(), ("XCLAIM", entry.stream, GROUP, self.consumer, 0)
+
+        def keep() -> None:
+            while not done.wait(ABANDONED_MS / 4000):
+                with suppress(redis.RedisError):
+                    self.redis.execute_command(*claim, entry.id, "JUSTID")
+
+        threading.Thread(target=keep, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
 
     def strike(self, entry: Entry, change: int) -> int:
         """Count, or uncount, an attempt at an entry that is being tried alone."""
@@ -123,9 +167,20 @@ class Streams:
                 if not other["pending"] and other["idle"] > _FORGOTTEN_MS:
                     self.redis.execute_command("EVAL", _FORGET, 1, stream, other["name"])
 
+    def _has_group(self, stream: str) -> bool:
+        return any(group["name"] == GROUP for group in self.redis.xinfo_groups(stream))
+
     def _oldest_needed(self, stream: str, group: dict[str, Any]) -> str:
         pending = self.redis.xpending(stream, group["name"])["min"] if group["pending"] else None
         return str(pending or group["last-delivered-id"])
+
+
+def _size(entries: Iterable[Entry]) -> int:
+    return sum(len(text) for entry in entries for text in entry.fields.values())
+
+
+def _all_entries(reply: list[Any] | None) -> list[Entry]:
+    return [entry for stream, found in reply or () for entry in _entries(stream, found)]
 
 
 def _entries(stream: str, found: list[Any]) -> list[Entry]:

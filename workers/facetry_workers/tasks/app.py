@@ -3,60 +3,103 @@
 import logging
 import queue
 import threading
+import time
+from contextlib import ExitStack
+from typing import Any
 
-from celery import Celery
+from celery import Celery, beat
 from celery.schedules import crontab
 
+from facetry.domain.errors import Unavailable
 from facetry.domain.streams import BACKGROUND_QUEUE, INTAKE_QUEUE
+from facetry.service import brokers
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
+from facetry_workers import pulse
 
 log = logging.getLogger(__name__)
 
 REDELIVERY_SECONDS = 60
 """How long Redis waits before it hands a task of a dead worker to another."""
+MAX_NUDGES = 1000
+"""With so many waiting no worker is reading them, and more would only fill the broker."""
 
 
 def build_celery(settings: Settings) -> Celery:
     embedded = settings.broker_url is None
     # Other processes cannot wake an embedded worker, so it has to look for their work often.
     sweep_seconds = 0.25 if embedded else 2.0
-    app = Celery(
-        "facetry",
-        broker=settings.broker_url or "memory://",
-        backend=settings.redis_url or ("cache+memory://" if embedded else "rpc://"),
-        set_as_current=False,
-    )
+    brokered = {"visibility_timeout": REDELIVERY_SECONDS, "socket_keepalive": True}
+    app = brokers.celery_app(settings)
     app.conf.update(
-        accept_content=["json"],
         task_default_queue=BACKGROUND_QUEUE,
         task_routes={name: {"queue": INTAKE_QUEUE} for name in ("facetry.submit", "facetry.judge")},
-        task_publish_retry=False,
         result_expires=3600,
+        result_backend_always_retry=True,
+        result_backend_max_sleep_between_retries_ms=2000,
+        redis_socket_connect_timeout=brokers.CONNECT_SECONDS,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
-        broker_transport_options=(
-            {"polling_interval": 0.01} if embedded else {"visibility_timeout": REDELIVERY_SECONDS}
-        ),
+        broker_channel_error_retry=True,
+        broker_transport_options={"polling_interval": 0.01} if embedded else brokered,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_enable_prefetch_count_reduction=False,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
-        beat_scheduler="celery.beat:Scheduler",  # keeps no file: the database knows what is due
         beat_max_loop_interval=1,
         beat_schedule={
-            "sweep": {
-                "task": "facetry.sweep",
-                "schedule": sweep_seconds,
-                "options": {"ignore_result": True},
-            },
-            "nightly": {
-                "task": "facetry.nightly",
-                "schedule": crontab(hour=3, minute=0),
-                "options": {"ignore_result": True},
-            },
+            "sweep": {"task": "facetry.sweep", "schedule": sweep_seconds},
+            "nightly": {"task": "facetry.nightly", "schedule": crontab(hour=3, minute=0)},
         },
     )
     return app
+
+
+class Nudger:
+    """Sends background tasks. One may be lost, since the sweep finds its work. For one thread."""
+
+    def __init__(self, app: Celery) -> None:
+        self.app = app
+        self._open = ExitStack()
+        self._connection: Any = None
+        self._backed_up, self._checked_at, self._warned_at = False, 0.0, 0.0
+
+    def send(self, task: str, *arguments: str) -> None:
+        try:
+            if self._connection is None:
+                self._connection = self._open.enter_context(brokers.reaching_broker(self.app))
+            if self._backed_up or time.monotonic() > self._checked_at + 1:
+                waiting = brokers.queue_length(self.app, self._connection, BACKGROUND_QUEUE)
+                self._backed_up, self._checked_at = waiting >= MAX_NUDGES, time.monotonic()
+            if not self._backed_up:
+                self.app.send_task(task, arguments, connection=self._connection, ignore_result=True)
+        except Exception as error:
+            self._start_over(error)
+
+    def _start_over(self, error: Exception) -> None:
+        if self._connection is not None:
+            self._connection.collect()  # drops it without a goodbye, which could hang
+        self._connection = None
+        self._open.close()
+        if time.monotonic() > self._warned_at + 10:
+            self._warned_at = time.monotonic()
+            cause = error if isinstance(error, Unavailable) else type(error).__name__
+            log.warning("Could not wake a worker; the sweep will find the work. %s", cause)
+
+
+class Scheduler(beat.Scheduler):  # type: ignore[misc]
+    """It keeps no file, since the database knows what is due, and it outlives the broker."""
+
+    producer = None
+
+    def setup_schedule(self) -> None:
+        self.merge_inplace(self.app.conf.beat_schedule)
+        self.nudger = Nudger(self.app)
+
+    def apply_entry(self, entry: Any, producer: object = None) -> None:
+        self.nudger.send(entry.task)
+        pulse.waiting()
 
 
 def wake_through(app: Celery, runtime: Runtime) -> None:
@@ -70,12 +113,10 @@ def wake_through(app: Celery, runtime: Runtime) -> None:
             names.put(name)
 
     def send() -> None:
+        nudger = Nudger(app)
         while True:
             waiting.discard(name := names.get())
-            try:
-                app.send_task("facetry.attend", args=[name], ignore_result=True)
-            except Exception as error:
-                log.warning("Could not wake a worker; the sweep will find the work: %s", error)
+            nudger.send("facetry.attend", name)
 
     threading.Thread(target=send, name="wake", daemon=True).start()
     runtime.wake = wake

@@ -16,6 +16,7 @@ from celery import Celery
 from facetry.domain.errors import Unavailable
 from facetry.service import index_upkeep, learning, reclassifying, schedule, verdicts
 from facetry.service.runtime import Runtime
+from facetry_workers import pulse
 
 TURN_SECONDS = 1.0
 """How long one collection may reclassify before it queues again behind the others."""
@@ -47,7 +48,11 @@ def register(app: Celery, runtime: Runtime) -> None:
                 runtime.wake(collection.name)
         index_upkeep.keep_up(runtime)
 
+        pulse.at_work("sweep")
+
     def nightly() -> None:
+        if runtime.settings.redis_url is None:  # or else a stream consumer sees to it
+            verdicts.expire_waiting(runtime)
         schedule.nightly(runtime)
 
     for task in (attend, sweep, nightly):

@@ -6,42 +6,43 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from celery import Celery
+from celery import Celery, signals
 from celery.beat import EmbeddedService
 
 from facetry.domain.streams import BACKGROUND_QUEUE, INTAKE_QUEUE
 from facetry.service import live
 from facetry.service.runtime import Runtime
-from facetry_workers.tasks import intake
+from facetry_workers.tasks import guard, intake
+from facetry_workers.tasks.app import Scheduler
 
 _ALONE = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
 
 
-def run_worker(app: Celery, runtime: Runtime, queue: str, on_ready: Callable[[], None]) -> None:
+def run_worker(app: Celery, runtime: Runtime, queue: str, on_stop: Callable[[], None]) -> None:
     """Work on one queue of the broker, until SIGTERM or Ctrl-C."""
     if str(app.conf.broker_url).startswith("redis"):
-        app.conf.broker_transport = "facetry_workers.tasks.guard:Transport"
-    options = _prepare(app, runtime, [queue])
-    hostname = f"{queue}-{os.getpid()}@{socket.gethostname()}"
+        app.conf.broker_transport = f"{guard.__name__}:Transport"
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # or Celery sets up its own
+    signals.worker_shutting_down.connect(lambda **_: on_stop(), weak=False)
     app.Worker(
-        hostname=hostname, ready_callback=lambda _: on_ready(), quiet=True, **options
+        hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
+        consumer_cls=guard.consumer_class(runtime, queue),
+        quiet=True,
+        **_prepare(app, runtime, [queue]),
     ).start()
 
 
-def start_embedded_worker(app: Celery, runtime: Runtime, on_ready: Callable[[], None]) -> None:
+def start_embedded_worker(app: Celery, runtime: Runtime) -> None:
     """Work on both queues, in threads of this process."""
 
     def work() -> None:
-        options = _prepare(app, runtime, [INTAKE_QUEUE, BACKGROUND_QUEUE])
-        app.WorkController(ready_callback=lambda _: on_ready(), **options).start()
+        app.WorkController(**_prepare(app, runtime, [INTAKE_QUEUE, BACKGROUND_QUEUE])).start()
 
     threading.Thread(target=work, name="worker", daemon=True).start()
 
 
 def start_scheduler(app: Celery) -> threading.Thread:
-    scheduler: threading.Thread = EmbeddedService(
-        app, thread=True, scheduler_cls=app.conf.beat_scheduler
-    )
+    scheduler: threading.Thread = EmbeddedService(app, thread=True, scheduler_cls=Scheduler)
     scheduler.start()
     return scheduler
 
