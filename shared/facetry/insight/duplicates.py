@@ -24,10 +24,9 @@ _MULTIPLIERS = np.random.default_rng(0).integers(0, 2**32, SIGNATURE_LENGTH, np.
 Signatures = NDArray[np.uint16]
 
 
-def shingles(texts: Sequence[str]) -> list[Keys]:
-    """Each text's distinct pairs of neighbouring terms. The first term pairs with the start."""
-    pairs, ends = _pairs(texts)
-    return [distinct(part) for part in np.split(pairs, ends)[:-1]]
+def shingles(text: str) -> Keys:
+    """The distinct pairs of neighbouring terms. The first term pairs with the start."""
+    return distinct(_pairs([text])[0])
 
 
 def overlap(one: Keys, other: Keys) -> float:
@@ -74,10 +73,10 @@ def linked(pairs: NDArray[np.intp]) -> list[NDArray[np.intp]]:
 
 def _pairs(texts: Sequence[str]) -> tuple[Keys, NDArray[np.int64]]:
     terms, ends = hashed(list(map(fold, texts)))
-    before = np.roll(terms, 1)
-    starts = np.append(0, ends)
-    before[starts[starts < len(terms)]] = 0
-    return ((before >> 17) * _ODD ^ terms) * _ODD, ends
+    before = np.zeros(len(terms) + 1, np.uint64)
+    before[1:] = terms
+    before[ends] = 0
+    return ((before[:-1] >> 17) * _ODD ^ terms) * _ODD, ends
 
 
 @njit(cache=True, nogil=True)

@@ -48,10 +48,9 @@ class Filing(NamedTuple):
         self, clock: int, numbers: range, schema: Schema, batches: Iterable[Sequence[Any]]
     ) -> "Filing":
         """With these rows of (number, written, exists, labelling, answer) in place of the old."""
-        exists, written, contested = (
-            np.pad(column, (0, len(numbers) - len(column)))
-            for column in (self.exists, self.written, self.contested)
-        )
+        growth = 0, len(numbers) - len(self.exists)
+        exists, written = np.pad(self.exists, growth), np.pad(self.written, growth)
+        contested = np.pad(self.contested, growth)
         replaced = np.zeros(len(numbers), bool)
         positions, categories, confidences = array("i"), array("i"), array("f")
         for batch in batches:

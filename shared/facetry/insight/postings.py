@@ -110,7 +110,7 @@ def places_of(keys: Keys) -> NDArray[np.intp]:
 
 
 def weights_of(keys: Keys) -> NDArray[np.float64]:
-    return (keys & _HEAVIEST).astype(np.float64) / _HEAVIEST
+    return np.asarray((keys & _HEAVIEST) / _HEAVIEST)
 
 
 def buckets_of(terms: Keys) -> list[int]:

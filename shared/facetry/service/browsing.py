@@ -181,6 +181,7 @@ def _sort_keys(
     positions: Positions, order: Order, selection: Selection, relevance: NDArray[np.float64]
 ) -> NDArray[np.int64]:
     """A key owes nothing to other documents, so a cursor holds while they come and go."""
+    rank: NDArray[Any]
     match order:
         case "oldest":
             return positions.astype(np.int64)

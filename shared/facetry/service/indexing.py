@@ -19,7 +19,6 @@ from facetry.insight import postings
 from facetry.insight.filing import Filing, Mask, Positions
 from facetry.insight.postings import SEGMENT_SIZE, Keys, Matches, Segment
 from facetry.service.runtime import Runtime, View
-from facetry.store import documents as document_store
 from facetry.store import indexes
 from facetry.store.documents import Stored
 from facetry.text.terms import read
@@ -57,10 +56,6 @@ class Index:
         numbers = np.sort(np.asarray(positions, np.int64)) + first
         for row in indexes.rows_at(self.view.conn, numbers.tolist()):
             yield row.number - first, row
-
-    def row(self, position: int) -> Stored:
-        number = self.view.collection.first_number + position
-        return document_store.by_numbers(self.view.conn, [number])[number]
 
     def text(self, content: Content) -> str:
         """What is searched: the title, the text without markup, and the fields learned from."""

@@ -1,7 +1,6 @@
 """Documents like a given one, and near-duplicates. None of it needs a model."""
 
 from collections.abc import Callable
-from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -14,7 +13,7 @@ from facetry.domain.people import Actor, Role
 from facetry.insight import duplicates, postings
 from facetry.insight.filing import Positions
 from facetry.insight.postings import Keys
-from facetry.service.browsing import Hit, check_limit, hit, select
+from facetry.service.browsing import Hit, check_limit, hit, hits, select
 from facetry.service.indexing import Index, open_index
 from facetry.service.reading import stored_row
 from facetry.service.runtime import Runtime
@@ -25,7 +24,7 @@ _LEADS = 40
 """A text's most telling terms, by which the index finds candidates."""
 _SPARE_CANDIDATES = 60
 _COMPARED_CHARACTERS = 100_000
-_TEXTS_IN_MEMORY = 256
+_PAIRS_AT_ONCE = 128
 
 Subject = str | Content
 """The id of a stored document, or a text that is not stored."""
@@ -127,8 +126,8 @@ def _neighbours(
         if threshold is None:
             scores = _cosines(index.rarity, text, texts)
         else:
-            (own,) = duplicates.shingles([text])
-            scores = np.array([duplicates.overlap(own, *duplicates.shingles([t])) for t in texts])
+            own = duplicates.shingles(text)
+            scores = np.array([duplicates.overlap(own, duplicates.shingles(t)) for t in texts])
             scores[scores < threshold] = 0
         best = _highest(scores.round(6), limit)
         return [Neighbour(round(float(scores[n]), 4), hit(index, rows[n])) for n in best]
@@ -186,16 +185,20 @@ def _signatures(index: Index, positions: Positions) -> duplicates.Signatures:
 
 
 def _overlaps(index: Index, pairs: Positions) -> NDArray[np.float64]:
-    @lru_cache(_TEXTS_IN_MEMORY)
-    def shingles(position: int) -> Keys:
-        return duplicates.shingles([index.text(index.row(position).document())])[0]
-
-    return np.array([duplicates.overlap(shingles(a), shingles(b)) for a, b in pairs.tolist()])
+    overlaps = []
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+        batch = pairs[start : start + _PAIRS_AT_ONCE]
+        shingles = {
+            position: duplicates.shingles(index.text(row.document()))
+            for position, row in index.rows(np.unique(batch))
+        }
+        overlaps += [duplicates.overlap(shingles[a], shingles[b]) for a, b in batch.tolist()]
+    return np.array(overlaps)
 
 
 def _group(index: Index, members: Positions, similarity: float) -> DuplicateGroup:
     ids = indexes.ids_at(index.view.conn, (members + index.view.collection.first_number).tolist())
-    return DuplicateGroup(ids, round(float(similarity), 4), hit(index, index.row(int(members[0]))))
+    return DuplicateGroup(ids, round(float(similarity), 4), hits(index, members[:1])[0])
 
 
 def _checked(threshold: float) -> float:

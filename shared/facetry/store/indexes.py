@@ -83,7 +83,8 @@ def ids_at(conn: Connection, numbers: Sequence[int]) -> list[str]:
 
 
 def load_filing(conn: Connection, collection: int) -> bytes | None:
-    return conn.scalar(sa.select(filings.c.data).where(filings.c.collection == collection))
+    row = run(conn, "SELECT data FROM filings WHERE collection = ?", [collection]).fetchone()
+    return bytes(row[0]) if row else None
 
 
 def save_filing(conn: Connection, collection: int, clock: int, data: bytes) -> None:
