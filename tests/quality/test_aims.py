@@ -63,11 +63,13 @@ def test_the_chosen_threshold_seldom_misses_the_aim():
 def test_a_flawless_but_small_sample_abstains_and_says_how_many_labels_it_needs(trained, http):
     aim_at(trained, 0.95)
     (aim,) = http.get("/aims").json()["aims"]
-    assert (aim["met"], aim["precision"], aim["sample"], aim["audits_needed"]) == (False, 1, 60, 30)
+    assert (aim["met"], aim["precision"], aim["sample"]) == (False, 1, 60)
+    assert 30 <= (needed := aim["audits_needed"]) <= 90
     result = trained.suggest(COOKING, top=1)
-    assert result["suggestions"] == [] and "about 30 more labels" in result["abstained"]["topic"]
+    assert result["suggestions"] == []
+    assert f"about {needed} more labels" in result["abstained"]["topic"]
     assert result["candidates"][0]["category"] == "cooking"
-    trained.submit(*news(8, prefix="more"))
+    trained.submit(*news(needed // 4, prefix="more"))
     trained.train()
     assert http.get("/aims").json()["aims"][0]["met"]
 

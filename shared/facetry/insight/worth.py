@@ -9,11 +9,10 @@ from facetry.domain.content import Content
 from facetry.learn.vocabulary import Vocabulary
 from facetry.text.terms import count_terms
 
-SHORTLIST = 600
+SHORTLIST = 1200
 """The most documents that are compared with each other."""
 _FLOOR = 1e-3
 """Leaves variety something to go by where the model is sure of everything."""
-POWER, SELF = 2, 0.0
 
 
 def doubt(confidences: Sequence[float], *, exclusive: bool) -> float:
@@ -39,7 +38,7 @@ def varied(
     likeness = _likeness([*contents, *seen], size)
     covered = likeness[:, size:].max(axis=1, initial=0)
     likeness = likeness[:, :size]
-    weights = np.asarray(doubts, np.float32) ** POWER + np.float32(_FLOOR)
+    weights = np.asarray(doubts, np.float32) ** 2 + np.float32(_FLOOR)
     chosen: list[int] = []
     for _ in range(min(count, size)):
         gains = weights * (np.maximum(likeness - covered, 0) @ weights)

@@ -96,26 +96,23 @@ class _Judge(NamedTuple):
                 yeses[categories[id].facet].append((id, confidences.get(id, 0.0)))
         for id, confidence in scored:
             facet, truth = categories[id].facet, decisions.of(categories[id])
-            is_rival = truth is None and self.exclusive.get(facet) and facet in yeses
-            if truth is False or (
-                is_rival and decisions.filed.isdisjoint(self.schema.ancestors(id))
-            ):
+            is_rival = self.exclusive.get(facet) and facet in yeses
+            is_below = not decisions.filed.isdisjoint(self.schema.ancestors(id))
+            if truth is False or (truth is None and is_rival and not is_below):
                 noes[facet].append((id, confidence))
         for facet in yeses.keys() | noes.keys():
             yes = min(yeses[facet], key=lambda each: each[1], default=None)
             no = max(noes[facet], key=self._specific_and_likely, default=None)
-            low, high = yes[1] if yes else 1.0, no[1] if no else 0.0
-            # A swap shows on both sides, and so ranks above a label that is only extra or missing.
-            doubt = (1 - low + high) / 2
-            if not self.exclusive.get(facet):
-                doubt = (doubt + max(1 - low, high)) / 2
-            is_swap = self.exclusive.get(facet)
-            yield _Dispute(
-                doubt,
-                number,
-                yes if is_swap or low < 0.5 else None,
-                no if is_swap or high > 0.5 else None,
-            )
+            unlikely, likely = 1 - yes[1] if yes else 0.0, no[1] if no else 0.0
+            swapped = (unlikely + likely) / 2
+            if self.exclusive.get(facet):
+                yield _Dispute(swapped, number, yes, no)
+            else:
+                # A label may also be only extra or only missing, which ranks below a swap.
+                doubt = (swapped + max(unlikely, likely)) / 2
+                yield _Dispute(
+                    doubt, number, yes if unlikely > 0.5 else None, no if likely > 0.5 else None
+                )
 
     def _specific_and_likely(self, scored: Scored) -> float:
         """A parent sums up its children, and gives way to one that is nearly as likely."""

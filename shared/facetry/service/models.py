@@ -93,9 +93,6 @@ def unpin(runtime: Runtime, name: str, actor: Actor) -> int | None:
         if collection.pinned:
             collection.pinned = False
             _switch(change, max(_versions(change)))
-            # Every label may have gone in the meantime, which leaves no newer model behind.
-            collection.taught = collection.clock
-            change.leaves_work = True
     return collection.model
 
 
