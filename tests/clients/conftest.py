@@ -3,6 +3,8 @@ import threading
 import pytest
 import uvicorn
 
+from facetry.domain.people import ADMIN
+from facetry.service import people
 from facetry_workers.api import build_api
 from facetry_workers.stream.consumer import Consumer
 from support.servers import eventually, free_port
@@ -52,6 +54,15 @@ def streams(runtime, redis_server):
     yield redis_server
     stop.set()
     thread.join()
+
+
+@pytest.fixture
+def token_for(runtime):
+    def make(role, collection="default"):
+        people.set_role(runtime, collection, f"a {role}", role, ADMIN)
+        return people.create_token(runtime, collection, f"a {role}", ADMIN).token
+
+    return make
 
 
 @pytest.fixture(autouse=True)

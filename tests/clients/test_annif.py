@@ -173,6 +173,23 @@ def test_without_a_good_token_nothing_shows_which_projects_exist(trained, strang
     assert stranger.get("/", headers={"Authorization": f"Bearer {TOKEN}"}).is_success
 
 
+def test_people_see_their_own_collections_and_do_what_their_role_allows(
+    trained, http, v1, token_for
+):
+    Desk(trained.runtime, "other").submit({"text": "x", "labels": {"topic": ["y"]}})
+    for role, learning in (("reader", 403), ("contributor", 204), ("editor", 204)):
+        token = token_for(role)
+        v1.auth, http.headers["Authorization"] = ("", token), f"Bearer {token}"
+        assert [p["project_id"] for p in v1.get("/projects").json()["projects"]] == [
+            "default.topic"
+        ]
+        assert v1.get("/projects/other.topic").status_code == 404
+        assert v1.post("/projects/other.topic/suggest", data={"text": "x"}).status_code == 404
+        items = [{"text": "leeks", "subjects": suggest(v1, limit=1)}]
+        assert v1.post(f"{TOPIC}/learn", json=items).status_code == learning
+        assert offer(http, open=True).status_code == 403
+
+
 def test_an_open_project_suggests_without_a_token_and_does_nothing_else(trained, http, stranger):
     offer(http, open=True)
     assert suggest(stranger)[0]["label"] == "cooking"

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from msgspec import json
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from facetry.domain.errors import TooLarge, Unauthenticated
 from facetry.domain.fields import decode_json
@@ -12,6 +13,15 @@ from facetry.domain.limits import MAX_BODY_BYTES
 from facetry.domain.people import Actor
 from facetry.service.people import authenticate
 from facetry.service.runtime import Runtime
+
+
+class _AnyText(PathConvertor):
+    """`{id:text}` is `{id:path}` with line breaks: that one reads the id "a\\n" as "a"."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("text", _AnyText())
 
 
 async def _runtime(request: Request) -> Runtime:

@@ -67,13 +67,13 @@ def suggest(
     return respond(Results(intake.suggest(runtime, collection, documents, top)))
 
 
-@router.get("/documents/{id:path}", **shapes(StoredDocument))
+@router.get("/documents/{id:text}", **shapes(StoredDocument))
 def get_document(collection: str, id: str, runtime: Service) -> Response:
     """The stored document, with the live model's answer."""
     return respond(reading.get_document(runtime, collection, id))
 
 
-@router.delete("/documents/{id:path}", **shapes(Deleted))
+@router.delete("/documents/{id:text}", **shapes(Deleted))
 def delete_document(
     collection: str, id: str, runtime: Service, caller: Caller, counts_from: CountsFrom = None
 ) -> Response:
