@@ -74,7 +74,7 @@ class Contrast:
             reading.hashes[words[~known]], return_inverse=True, return_counts=True
         )
         of_strangers = np.bincount(which, from_pieces[~known], len(strangers))
-        contributions = reading.reliance * np.append(contributions, of_strangers)
+        contributions = reading.reliance * np.append(contributions, of_strangers).astype(float)
         is_well = np.append(reading.vector > self._midpoint, np.ones(len(strangers), bool))
 
         counting = np.flatnonzero(contributions)

@@ -28,7 +28,7 @@ _IS_PIECE = np.isin(np.arange(BLOCK_MASK + 1), (Block.PREFIX, Block.LEAD, Block.
 
 def is_piece(hashes: Hashes) -> Flags:
     """Whether each term is a piece or an echo of a word, and so is credited to that word."""
-    return _IS_PIECE[hashes & BLOCK_MASK]
+    return _IS_PIECE.take(hashes & BLOCK_MASK)
 
 
 class Space:
@@ -136,12 +136,12 @@ class Reading:
         return np.bincount(np.append(first, last), np.tile(halves, 2), size).astype(np.float64)
 
     def highlights(self, weights: Values) -> Highlights:
-        added = self.reliance * self.by_word(weights, np.ones(len(self.terms), bool))
+        by_word = self.reliance * self.by_word(weights, np.ones(len(self.terms), bool))
         # One written character may fold to several, which then share a span.
         starts, first, span = np.unique(
             self._starts[self.words], return_index=True, return_inverse=True
         )
-        added = np.bincount(span, added, len(starts))
+        added = np.bincount(span, by_word, len(starts))
         ends = np.minimum(self._ends[self.words[first]], np.append(starts[1:], len(self.text)))
         shares = np.abs(added) / (np.abs(added).max(initial=0) or 1)
         columns = starts, ends, added, np.ceil(4 * shares).astype(int)

@@ -14,7 +14,7 @@ from facetry.insight.evidence import Space, Values, is_piece
 from facetry.learn.arrays import Flags, Ints, owners
 from facetry.learn.corpus import Example
 from facetry.learn.counts import count_matrix, joined, selected
-from facetry.text.terms import BLOCK_MASK, Block, TermCounts, count_terms, read
+from facetry.text.terms import BLOCK_MASK, Block, count_terms, read
 from facetry.text.tokens import words
 
 _BATCH = 256
@@ -42,7 +42,7 @@ class Exemplars:
             new.keys += [example.key for example, _ in batch]
             new.decisions += [example.decisions for example, _ in batch]
             contents = [content for _, content in batch]
-            batches.append(TermCounts(*(a.copy() for a in count_terms(contents, self.learn_from))))
+            batches.append(count_terms(contents, self.learn_from))
             for content in contents:
                 new._spellings.update(words(read(content, self.learn_from)[0], keep_case=True))
         new.counted = joined(batches)

@@ -17,7 +17,7 @@ from facetry.text.terms import TermCounts
 
 _MOST_FOLDS = 10
 _MOST_PRESUMED = 500
-_OFFSET_SCALE = 100
+_OFFSET_SCALE = 10
 """Leaves the offset all but unpenalised, which classes of unequal size need."""
 _NO_WEIGHTS = Weights(np.zeros(0, np.uint32), np.zeros(0, np.float16), FLOOR)
 
@@ -32,8 +32,8 @@ class _Course(NamedTuple):
     exclusive: bool
 
     def covers(self, heads: Ints, rows: Ints, truth: Truths, exclusive: bool) -> bool:
-        own = self.specialist.heads, self.rows, self.truth
-        return self.exclusive == exclusive and all(map(np.array_equal, own, (heads, rows, truth)))
+        pairs = (self.specialist.heads, heads), (self.rows, rows), (self.truth, truth)
+        return self.exclusive == exclusive and all(np.array_equal(*pair) for pair in pairs)
 
 
 class Specialising:

@@ -53,7 +53,7 @@ def reliance(counted: TermCounts, usual_length: float) -> Table:
 
 
 def _within(hashes: Hashes, blocks: Sequence[Block]) -> NDArray[np.bool_]:
-    return np.isin(np.arange(BLOCK_MASK + 1), blocks)[hashes & BLOCK_MASK]
+    return np.isin(np.arange(BLOCK_MASK + 1), blocks).take(hashes & BLOCK_MASK)
 
 
 def _commonest(counted: TermCounts, blocks: Sequence[Block], most: int) -> Hashes:
@@ -80,5 +80,6 @@ def _rates(hashes: Hashes, counted: TermCounts) -> Table:
         totals.append(np.bincount(own, times, size)[:, None])
     words, tokens = totals
     brought = np.where(_within(hashes, _LAYERS), tokens, words) > 0
-    lengths = np.where(words > 0, words, tokens)
-    return np.divide(counts, lengths, out=np.full(counts.shape, np.nan), where=brought)
+    rates = np.full(counts.shape, np.nan)
+    np.divide(counts, np.where(words > 0, words, tokens), out=rates, where=brought)
+    return rates

@@ -130,7 +130,7 @@ def experiment(
 
 
 def _by_file(classes: list[str], options: ReadOptions) -> dict[str, list["Document"]]:
-    texts = defaultdict(list)
+    texts: dict[str, list[Document]] = defaultdict(list)
     for given in classes:
         name, _, source = given.partition("=")
         if not source or Path(given).exists():
