@@ -64,7 +64,8 @@ def test_a_flawless_but_small_sample_abstains_and_says_how_many_labels_it_needs(
     aim_at(trained, 0.95)
     (aim,) = http.get("/aims").json()["aims"]
     assert (aim["met"], aim["precision"], aim["sample"]) == (False, 1, 60)
-    assert 30 <= (needed := aim["audits_needed"]) <= 90
+    needed = aim["audits_needed"]
+    assert 30 <= needed <= 90
     result = trained.suggest(COOKING, top=1)
     assert result["suggestions"] == []
     assert f"about {needed} more labels" in result["abstained"]["topic"]

@@ -14,6 +14,7 @@ from facetry.learn.measures import f_measure
 
 ENOUGH_EXAMPLES = 10
 _MOST_CONFUSIONS = 20
+_PER_DOCUMENT = ("accuracy", "f1_at_k", "ndcg")
 
 
 class Outcome(Struct, frozen=True, gc=False):
@@ -141,6 +142,7 @@ class _Tally:
         tested = [(r.hits, r.wrong, r.support - r.hits) for r in own if r.negatives]
         hits, wrong, missed = np.array(tested, np.int64).reshape(-1, 3).sum(axis=0).tolist()
         each = [float(f_measure(*counts)) for counts in tested if counts[0] or counts[2]]
+        accuracy, f1_at_k, ndcg = (self._mean(name) if tested else None for name in _PER_DOCUMENT)
         return FacetFigures(
             self.facet.name,
             self.documents,
@@ -149,7 +151,9 @@ class _Tally:
             _share(sum(row.hits for row in own), sum(row.support for row in own)),
             _share(2 * hits, 2 * hits + wrong + missed),
             round(fmean(each), 4) if each else None,
-            *(self._mean(name) if tested else None for name in ("accuracy", "f1_at_k", "ndcg")),
+            accuracy,
+            f1_at_k,
+            ndcg,
             list(rows.values()),
             [
                 Confusion(schema.paths[labelled], schema.paths[suggested], count)

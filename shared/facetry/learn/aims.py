@@ -112,9 +112,10 @@ def aimed(schema: Schema) -> Mapping[int, Node]:
 def standing(checked: Sequence[Aim], schema: Schema) -> dict[int, Aim]:
     """By facet or category, each aim that the schema sets. One changed since its check is unmet."""
     known = {(each.node, each.aim): each for each in checked}
+    nodes: list[Node] = [*schema.facets.values(), *schema.categories.values()]
     return {
         node.id: known.get((node.id, aim)) or Aim(node.id, aim)
-        for node in (*schema.facets.values(), *schema.categories.values())
+        for node in nodes
         if (aim := node.precision_aim)
     }
 

@@ -56,7 +56,8 @@ def probable_mistakes(
         schema, known = view.schema, labelled(runtime, view)
         within = set(schema.categories)
         if path:
-            within = {(node := schema.node(path).id), *schema.descendants(node)}
+            node = schema.node(path).id
+            within = {node, *schema.descendants(node)}
         examples = Counter(id for each in known.values() for id in each.decisions.yes)
         judge, replay = _Judge(schema, model.exclusive, examples), Replay(model, schema)
         disputes = [
