@@ -22,15 +22,22 @@ def shapes(
     *,
     body: Any = None,
     body_type: str = "application/json",
+    text_type: str | None = None,
     others: Mapping[int, Any] | None = None,
 ) -> dict[str, Any]:
-    """Arguments for a route's decorator: the types of its answer, its body and other answers."""
+    """Arguments for a route's decorator: the types of its answer, its body and other answers.
+
+    `text_type` is the media type of a page or picture that it gives beside, or instead of, JSON.
+    """
     answers = {200: answer, **(others or {})}
     responses: dict[int | str, Any] = {
         status: {"description": HTTPStatus(status).phrase, "content": _content(shape)}
         for status, shape in answers.items()
         if shape is not None
     }
+    if text_type:
+        done = responses.setdefault(200, {"description": "OK", "content": {}})
+        done["content"] |= _content(str, text_type)
     problem = _content(Problem, MEDIA_TYPE)
     responses["4XX"] = {"description": "Refused: `detail` names the cause.", "content": problem}
     responses["5XX"] = {"description": "Failed. After 503, try again.", "content": problem}

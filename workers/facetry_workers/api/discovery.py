@@ -73,7 +73,7 @@ def duplicate_groups(
     return respond(found)
 
 
-@router.get("/groups", **shapes(discovery.Grouping))
+@router.get("/groups", **shapes(discovery.Grouping, text_type="text/html"))
 def propose_groups(
     collection: str,
     runtime: Service,
@@ -98,7 +98,7 @@ def accept_group(collection: str, body: Body, runtime: Service, caller: Caller) 
     return respond(judged)
 
 
-@router.post("/compare", **shapes(dict[str, Any], body=list[str | Document]))
+@router.post("/compare", **shapes(dict[str, Any], body=list[str | Document], text_type="text/html"))
 def compare(
     collection: str,
     body: Body,

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
@@ -49,9 +50,11 @@ _COUNTED = {
     "answers": "Documents that a model answered on arrival.",
     "abstentions": "Answers without any suggestion.",
 }
+_BEARER = Depends(HTTPBearer(auto_error=False))
+"""Only tells the API's description that a token is needed."""
 
 
-@router.get("/metrics", **shapes())
+@router.get("/metrics", dependencies=[_BEARER], **shapes(text_type="text/plain"))
 def metrics(request: Request, runtime: Service) -> Response:
     """In Prometheus's text format. It takes the metrics token as well as the admin token."""
     overview = operations.overview(runtime, _scraper(request, runtime))
