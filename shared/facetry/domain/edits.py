@@ -1,9 +1,9 @@
 """Edits of the schema. Each is plain data, and gives a new schema or refuses."""
 
 from textwrap import shorten
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct, json, to_builtins
+from msgspec import Meta, Struct, json, to_builtins
 from msgspec.structs import replace
 
 from facetry.domain.drafts import Draft
@@ -20,6 +20,8 @@ CATEGORY_SETTINGS = frozenset(
 )
 COLLECTION_SETTINGS = frozenset(Options.__struct_fields__)
 MAX_DESCRIPTION_LENGTH = 20_000
+MAX_LISTED = 1000
+_Paths = Annotated[list[str], Meta(max_length=MAX_LISTED)]
 
 
 class _Edit(Struct, frozen=True, tag_field="edit", tag=str.lower, forbid_unknown_fields=True):
@@ -188,7 +190,7 @@ class Set(_Edit, frozen=True):
         if isinstance(node, Facet):
             return schema.changed([self._updated(node, settings, FACET_SETTINGS)])
         if settings.get("further_parents") is not None:
-            paths = convert(settings["further_parents"], list[str])
+            paths = convert(settings["further_parents"], _Paths)
             parents = [schema.category_at(path) for path in paths]
             for parent in parents:
                 _refuse_as_target(schema, node, parent, "hang")
@@ -223,6 +225,8 @@ Edit = Add | Describe | Rename | Move | Merge | Split | Retire | Delete | Set
 def _checked(setting: str, value: object) -> object:
     """Texts, checked as names are. A value of the wrong type is left for `convert` to refuse."""
     if isinstance(value, list | tuple):
+        if len(value) > MAX_LISTED:
+            raise TooLarge(f"`{setting}` lists more than {MAX_LISTED:,} items.")
         return [checked_name(item) if isinstance(item, str) else item for item in value]
     if isinstance(value, str):
         return _prose(value) if setting == "description" else checked_name(value)

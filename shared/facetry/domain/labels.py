@@ -26,6 +26,8 @@ class Label(Struct, frozen=True, array_like=True, gc=False):
 
     def reopens(self, choice: "Label") -> bool:
         """Whether this unknown escapes the no that a yes in an exclusive facet stands for."""
+        if self.source == "verdict" and choice.source == "document":
+            return True
         return self.at > choice.at or (self.at == choice.at and self.source == "document")
 
 

@@ -93,7 +93,7 @@ def _verdicts(labelling: Labelling, schema: Schema, decisions: Decisions) -> lis
         PastVerdict(
             schema.facet_of(id).name, schema.paths[id], KINDS[x.value], x.who, to_datetime(x.at)
         )
-        for id, x in held.items()
+        for id, x in sorted(held.items(), key=lambda item: item[1].at)
     ]
 
 

@@ -95,7 +95,7 @@ def apply(
     for value, categories in ((False, no), (True, yes)):
         for category in categories:
             clashes = contradicted(labelling, schema, category, value)
-            clashes = [id for id in clashes if not (value and id in yes)]
+            clashes = [id for id in clashes if not (value and id in yes and labels[id].value)]
             members = schema.members(category)
             if any(map(stands, (*members, *clashes))):
                 continue

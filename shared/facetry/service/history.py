@@ -74,7 +74,8 @@ def label_history(runtime: Runtime, name: str, document: str) -> list[Entry]:
         )
         for g in given
     ]
-    holders = (row.labelling().labels, *(g.replaced for g in given if not g.withdrawn_at))
+    holders = [g.replaced for g in given if not g.withdrawn_at]
+    holders.append({**row.labelling().labels})
     brought = [
         Entry(None, *_names(schema, id), KINDS[label.value], label.who, to_datetime(label.at))
         for labels in holders

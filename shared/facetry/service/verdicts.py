@@ -60,7 +60,8 @@ def judge_within(
     for verdict in verdicts:
         if verdict.document not in rows or rows[verdict.document].text is None:
             raise NotFound(f"There is no document {verdict.document!r}.")
-    timed = zip(verdicts, sent_at or [None] * len(verdicts), strict=True)
+    times: Sequence[int | None] = [None] * len(verdicts) if sent_at is None else sent_at
+    timed = zip(verdicts, times, strict=True)
     current = [(v, at) for v, at in timed if not at or at >= (rows[v.document].deleted_at or 0)]
     return apply_dated(change, rows, current, actor)
 
