@@ -21,7 +21,15 @@ from facetry.domain.filters import Filter
 from facetry.domain.people import ADMIN
 from facetry.domain.results import Answer
 from facetry.domain.verdicts import Verdict
-from facetry.service import browsing, indexing, intake, similarity, type_ahead, verdicts
+from facetry.service import (
+    browsing,
+    index_upkeep,
+    indexing,
+    intake,
+    similarity,
+    type_ahead,
+    verdicts,
+)
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry.store import documents
@@ -65,6 +73,18 @@ def measure(what, work, times=15, prepare=lambda: None):
     print(f"{what:36}{wall:8.0f} ms{processor:8.0f} ms of processor{peak:6} MB so far", flush=True)
 
 
+def share_of_upkeep(runtime, articles, seconds=60):
+    """Of the time, how much the background takes beside intake that never pauses."""
+    started, upkeep = time.perf_counter(), 0
+    while (elapsed := time.perf_counter() - started) < seconds:
+        batch = [Document(chance.choice(articles), id=f"{elapsed} {n}") for n in range(200)]
+        intake.submit(runtime, NAME, batch, ADMIN)
+        before = time.perf_counter()
+        index_upkeep.keep_up(runtime)
+        upkeep += time.perf_counter() - before
+    return upkeep / elapsed
+
+
 def main(folder, size="100000", url=None):
     with gzip.open(Path(folder) / "20news/train.jsonl.gz") as lines:
         articles = [json.loads(line)["text"].replace("\0", "") for line in lines]
@@ -98,6 +118,7 @@ def main(folder, size="100000", url=None):
             "duplicates of one", lambda: similarity.duplicates_of(runtime, NAME, any_id(), ADMIN)
         )
         measure("all duplicates", lambda: similarity.duplicate_groups(runtime, NAME, ADMIN), 1)
+        print(f"indexing beside intake: {share_of_upkeep(runtime, articles):.1%} of the time")
 
 
 if __name__ == "__main__":
