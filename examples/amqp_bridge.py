@@ -42,7 +42,7 @@ def bridge(facetry, broker, documents, results):
             broker.drain_events()
         message = arrived.popleft()
         reply = channel.prepare_message(
-            json.dumps(answer(facetry, message.body)),
+            json.dumps(answer(facetry, message.body)).encode(),
             content_type="application/json",
             properties={"delivery_mode": 2, "correlation_id": message.properties.get("message_id")},
         )

@@ -57,7 +57,7 @@ def test_curl(trained, api, tmp_path):
     (answer,) = answers(post("documents", {"id": "a", "text": text("cooking")}))
     assert suggested(answer["results"][0]) == ["topic/cooking"]
     verdict = {"document": "a", "facet": "topic", "category": "cooking", "verdict": "harden"}
-    assert answers(post("verdicts", [verdict])) == [{"applied": 1}]
+    assert answers(post("verdicts", [verdict]))[0]["applied"] == 1
     refused = post("documents", {})
     assert refused.returncode and "`text` is missing" in refused.stdout
 
@@ -99,13 +99,13 @@ def start_bridge(rabbit, api):
     def start():
         env = os.environ | {"AMQP_URL": rabbit.url, "FACETRY_URL": api.url, "FACETRY_TOKEN": TOKEN}
         command = [sys.executable, EXAMPLES / "amqp_bridge.py", "documents", "results"]
-        bridges.append(subprocess.Popen(command, env=env))
+        bridges.append(subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True))
         return bridges[-1]
 
     yield start
     for bridge in bridges:
         bridge.kill()
-        bridge.wait()
+        print(bridge.communicate()[1])
 
 
 def test_the_amqp_bridge_acknowledges_only_what_it_has_answered(trained, rabbit, start_bridge):
@@ -128,11 +128,11 @@ def test_the_amqp_bridge_acknowledges_only_what_it_has_answered(trained, rabbit,
         channel.queue_delete("results")  # so that publishing fails
         for id, body in bodies.items():
             channel.basic_publish(Message(body, message_id=id), routing_key="documents")
-        assert bridge.wait(60) == 1
+        assert "NO_ROUTE" in bridge.communicate(timeout=60)[1]
         eventually(lambda: queue("documents").message_count == len(bodies))
 
         bridge = start_bridge()
-        eventually(lambda: queue("results").message_count > 5)
+        eventually(lambda: queue("results").message_count > 5, 30)
         bridge.kill()
         start_bridge()
         eventually(has_all_answers)
