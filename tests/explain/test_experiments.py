@@ -88,3 +88,9 @@ def test_the_report_keeps_markup_as_text_loads_nothing_and_its_links_resolve():
     assert hostile in page.xpath("string(//div[contains(@class, 'text')])")
     assert {link[1:] for link in page.xpath("//@href")} <= set(page.xpath("//@id"))
     assert (len(page.xpath("//svg")), len(page.xpath("//details"))) == (2, 3)
+
+
+def test_style_is_learned_from_many_more_texts_than_words():
+    classes = {author: [prose(author, n, 100) for n in range(80)] for author in CLASSES}
+    why = Experiment(classes).about(prose("Brook", "new")).explanation()
+    assert why.category == "Brook" and why.expected_accuracy > 0.95

@@ -1,3 +1,4 @@
+import json
 from typing import get_args
 
 import numpy as np
@@ -16,6 +17,7 @@ from facetry.service.runtime import Runtime
 from support.authors import HABITS, essays, prose
 from support.corpus import TOPICS, news, text
 from support.desk import Desk, suggested
+from support.servers import eventually
 
 
 @pytest.fixture
@@ -44,9 +46,16 @@ def test_style_tells_authors_by_their_small_words_and_is_explained_exactly(style
     listed = sum(row.contribution for row in why.features)
     assert why.baseline + listed + why.rest == pytest.approx(why.score, abs=1e-9)
     assert why.listed("well")[0].feature in HABITS["Brook"].split()
-    lacking = why.listed("under")[0]
+    lacking = max(why.listed("under"), key=lambda row: row.significance)
     assert lacking.feature in f"{HABITS['Ames']} {HABITS['Cole']}".split()
     assert lacking.contribution > 0 == lacking.count
+
+
+def test_an_authors_word_is_highlighted_for_them_even_where_it_is_scarce(styled):
+    document = Document(prose("Brook", "new", 600) + " upon")
+    marked = explaining.highlights(styled.runtime, "default", document, "author/Ames")
+    weights = {piece: span.weight for piece, span in marked.pieces() if span}
+    assert weights["upon"] > 0 > weights["whilst"]
 
 
 def test_a_shorter_text_in_the_same_style_is_attributed_with_less_confidence(styled):
@@ -142,3 +151,14 @@ def test_an_incremental_cycle_trains_a_specialist_again_only_if_its_lessons_chan
     styled.train()
     assert model_of(styled).specialists[0] is not before
     assert "author/Cole" in suggested(styled.suggest(prose("Cole", "new")))
+
+
+def test_the_schedule_trains_a_kernel_facet_and_the_stream_serves_it(redis_site):
+    redis_site.run("import", redis_site.file(news()))
+    redis_site.run("schema", "set", "topic", "--learner", "sqrt-normalized")
+    redis_site.serve()
+    redis_site.settle()
+    redis_site.redis.xadd("facetry:documents", {"id": "new", "text": text("cooking", "new")})
+    ((_, entry),) = eventually(lambda: redis_site.redis.xrange("facetry:suggestions"), 60)
+    assert suggested(json.loads(entry["result"])) == ["topic/cooking"]
+    assert redis_site.http.get("/explain?document=new").status_code == 409

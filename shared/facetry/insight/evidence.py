@@ -15,7 +15,7 @@ from facetry.learn.arrays import Flags, Ints
 from facetry.learn.counts import as_matrix
 from facetry.learn.model import Model
 from facetry.learn.specialists import LINEAR, Specialist
-from facetry.learn.style import reliance
+from facetry.learn.style import Markers, reliance
 from facetry.text.terms import BLOCK_MASK, Block, Hashes, TermCounts, count_terms, read, terms
 
 Values = NDArray[np.float64]
@@ -38,6 +38,10 @@ class Space:
         self.model, self.style = model, style
         self._terms = model.vocabulary if style is None or style.markers is None else style.markers
         self.hashes, self.find = self._terms.hashes, self._terms.find
+        self.absent: Values | float = 0.0
+        """A feature's value in a text that lacks it."""
+        if isinstance(self._terms, Markers):
+            self.absent = -self._terms.means / self._terms.deviations
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -116,6 +120,7 @@ class Reading:
         """What the whole score is multiplied by."""
         self.vector: Values = space.vectors(counted).toarray()[0].astype(np.float64)
         """By feature."""
+        self._gained = self.vector - space.absent
         self.counts = np.bincount(self.features[self.features >= 0], minlength=len(space))
         """By feature."""
         places = np.array([term[3:] for term in self.terms], np.int64).reshape(-1, 2)
@@ -130,7 +135,7 @@ class Reading:
         """What these occurrences add to the score, halved between their first and last word."""
         among = among & (self.features >= 0) & (self._ends > 0)
         features, size = self.features[among], len(self.words)
-        halves = weights[features] * self.vector[features] / self.counts[features] / 2
+        halves = weights[features] * self._gained[features] / self.counts[features] / 2
         first = self._ends[self.words].searchsorted(self._starts[among], "right").clip(max=size - 1)
         last = np.maximum(self._starts[self.words].searchsorted(self._ends[among]) - 1, first)
         return np.bincount(np.append(first, last), np.tile(halves, 2), size).astype(np.float64)

@@ -12,7 +12,6 @@ from facetry.domain.schema import Category, Facet, Schema
 from facetry.insight.case import Case
 from facetry.insight.chapters import divide
 from facetry.insight.exemplars import Exemplars
-from facetry.insight.expectation import FEW_EXAMPLES
 from facetry.insight.explainer import Explainer
 from facetry.insight.explanation import Division, Setup
 from facetry.learn.learner import Example, Learner
@@ -21,7 +20,7 @@ from facetry.text.tokens import words
 
 FACET = "class"
 MAX_CLASSES = 100
-_MAX_SAMPLES = 20_000
+_FEWEST_TEXTS, _MAX_SAMPLES = 3, 20_000
 _SAMPLES, _SHORTEST_SAMPLE, _LONGEST_SAMPLE = 10, 100, 2000
 """Unless a length is given, the smallest class is cut in ten, within these numbers of words."""
 
@@ -73,7 +72,7 @@ class Experiment:
             raise BadInput(f"The class {empty[0]!r} has no words to learn from.")
         length = self.setup.sample_words
         if length is None:
-            if min(map(len, texts.values())) >= FEW_EXAMPLES:
+            if min(map(len, texts.values())) >= _FEWEST_TEXTS:
                 return texts
             length = min(max(min(sizes.values()) // _SAMPLES, _SHORTEST_SAMPLE), _LONGEST_SAMPLE)
         samples = {

@@ -17,6 +17,9 @@ from facetry.text.terms import TermCounts
 
 _MOST_FOLDS = 10
 _MOST_PRESUMED = 500
+_COST = 1.0
+_FEW_ROWS = 3
+"""For each feature. So few are all but separable, and much quicker to solve in the dual."""
 _OFFSET_SCALE = 10
 """Leaves the offset all but unpenalised, which classes of unequal size need."""
 _NO_WEIGHTS = Weights(np.zeros(0, np.uint32), np.zeros(0, np.float16), FLOOR)
@@ -135,12 +138,21 @@ def _lessons(targets: Targets, facet: Facet) -> tuple[Ints, Ints, Truths]:
 
 def _separate(vectors: Table, truth: Truths) -> tuple[Table, Table]:
     """A linear SVM for each head. One that lacks examples or counter-examples says nothing."""
-    from sklearn.svm import LinearSVC
+    from facetry.learn.smo import solve
 
     weights, biases = np.zeros((vectors.shape[1], truth.shape[1])), np.full(truth.shape[1], FLOOR)
+    is_few = len(vectors) <= _FEW_ROWS * vectors.shape[1]
+    gram = (vectors @ vectors.T).astype(np.float32) if is_few else None
     for head, sides in enumerate(truth.T):
-        if vectors.size and YES in sides and NO in sides:
-            machine = LinearSVC(C=1, dual=False, intercept_scaling=_OFFSET_SCALE)
+        if not (vectors.size and YES in sides and NO in sides):
+            continue
+        if gram is not None:
+            coefficients, offset, *_ = solve(gram, sides, _COST)
+            weights[:, head], biases[head] = coefficients @ vectors, offset
+        else:
+            from sklearn.svm import LinearSVC
+
+            machine = LinearSVC(C=_COST, dual=False, intercept_scaling=_OFFSET_SCALE)
             machine.fit(vectors[sides != 0], sides[sides != 0])
             weights[:, head], biases[head] = machine.coef_[0], machine.intercept_[0]
     return weights, biases
