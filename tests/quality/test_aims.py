@@ -41,10 +41,10 @@ def reviewed(desk, documents, count, audit_share):
 )
 def test_an_aim_is_met_only_where_the_exact_lower_bound_meets_it(pairs, aim):
     found = check(1, aim, len(pairs), [(n, c / 10, right) for n, (c, right) in enumerate(pairs)])
-    if found.threshold is None:
+    if found.cut is None:
         assert found.audits_needed > 0
     else:
-        taken = [right for confidence, right in pairs if confidence / 10 >= found.threshold]
+        taken = [right for confidence, right in pairs if confidence / 10 >= found.cut]
         test = binomtest(sum(taken), len(taken), alternative="greater")
         assert test.proportion_ci(1 - RISK).low >= aim - 1e-9
 
@@ -55,7 +55,7 @@ def test_the_chosen_threshold_seldom_misses_the_aim():
     for _ in range(200):
         confidences = chance.random(1500).round(3)
         trials = zip(range(1500), confidences, chance.random(1500) < confidences, strict=True)
-        thresholds.append(check(1, 0.9, 1500, list(trials)).threshold or 1)
+        thresholds.append(check(1, 0.9, 1500, list(trials)).cut or 1)
     assert np.mean(np.array(thresholds) < 0.8) <= 0.05
     assert np.median(thresholds) < 0.92
 

@@ -16,6 +16,11 @@ from facetry.domain.schema import Node, Schema
 RISK = 0.01
 """Of one lower bound. It is this strict because the best of many cuts is taken."""
 _Z = NormalDist().inv_cdf(1 - RISK)
+_BOLDNESS = 1.7
+"""The live model learned from more than the folds did, and gives about this much higher odds.
+
+At the same cut it would answer more documents than the sample vouches for.
+"""
 _DOUBT = 4
 """Imagined suggestions that only just meet the aim. They keep a lucky start from promising much."""
 
@@ -26,15 +31,22 @@ class Aim(Struct, frozen=True):
     node: int
     aim: float
     sample: int = 0
-    threshold: float | None = None
-    """The confidence that a suggestion needs. None until the aim is met."""
+    cut: float | None = None
+    """The out-of-fold confidence from which the sample meets the aim. None until it does."""
     precision: float | None = None
     lower_bound: float | None = None
-    """Both at the threshold or, without one, at the cut that comes nearest."""
+    """Both at the cut or, without one, at the one that comes nearest."""
     answered: float = 0.0
     """The share of the sample that gets a suggestion."""
     audits_needed: int | None = None
     """0 once the aim is met. None if the model was never checked against it."""
+
+    @property
+    def threshold(self) -> float | None:
+        """The confidence that a suggestion of the live model needs."""
+        if self.cut is None:
+            return None
+        return round(_BOLDNESS * self.cut / (_BOLDNESS * self.cut + 1 - self.cut), 4)
 
     @property
     def reason(self) -> str:
@@ -72,8 +84,7 @@ def check(node: int, aim: float, sample: int, trials: Sequence[tuple[int, float,
         return replace(found, audits_needed=_audits_needed(aim, sample, flawless, right, total))
     taken = order[: total[cut]]
     answered = round(len(np.unique(documents[taken])) / sample, 4)
-    threshold = float(confidences[taken[-1]])
-    return replace(found, threshold=threshold, answered=answered, audits_needed=0)
+    return replace(found, cut=float(confidences[taken[-1]]), answered=answered, audits_needed=0)
 
 
 def _audits_needed(
@@ -123,21 +134,28 @@ def standing(checked: Sequence[Aim], schema: Schema) -> dict[int, Aim]:
 _standing = lru_cache(maxsize=64)(standing)
 
 
-def enforce(checked: tuple[Aim, ...], answers: Sequence[Answer], schema: Schema) -> None:
+def enforce(
+    checked: tuple[Aim, ...],
+    answers: Sequence[Answer],
+    schema: Schema,
+    *,
+    out_of_fold: bool = False,
+) -> None:
     """Take out, in place, each suggestion that an aim does not vouch for."""
     if not (aims := _standing(checked, schema)):
         return
     setters, categories = aimed(schema), schema.categories
     reasons = {node: aim.reason for node, aim in aims.items()}
-    unmet = {f: reasons[f] for f in aims if f in schema.facets and aims[f].threshold is None}
+    needed = {id: (aim.cut if out_of_fold else aim.threshold) for id, aim in aims.items()}
+    unmet = {f: reasons[f] for f in aims if f in schema.facets and needed[f] is None}
     for answer in answers:
         kept, silenced = [], dict(unmet)
         for id, confidence in answer.suggestions:
-            aim = aims[setters[id].id] if id in setters else None
-            if aim is None or (aim.threshold is not None and confidence >= aim.threshold):
+            least = needed[setters[id].id] if id in setters else 0.0
+            if least is not None and confidence >= least:
                 kept.append((id, confidence))
             else:
-                silenced[categories[id].facet] = reasons[aim.node]
+                silenced[categories[id].facet] = reasons[setters[id].id]
         for id, _ in kept:
             silenced.pop(categories[id].facet, None)
         answer.suggestions = kept

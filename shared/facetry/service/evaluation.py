@@ -120,7 +120,7 @@ def _out_of_fold(
     replay: Replay, live: Live, schema: Schema, known: Mapping[int, Labelled], k: int
 ) -> dict[int, Outcome]:
     answers = replay.answers()
-    enforce(live.required().header.aims, answers, schema)
+    enforce(live.required().header.aims, answers, schema, out_of_fold=True)
     # Twice as deep, since categories that are unknown for a document drop out of its ranking.
     for answer, candidates in zip(answers, replay.candidates(2 * k), strict=True):
         answer.candidates = candidates
