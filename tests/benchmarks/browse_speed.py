@@ -77,7 +77,7 @@ def share_of_upkeep(runtime, articles, seconds=60):
     """Of the time, how much the background takes beside intake that never pauses."""
     started, upkeep = time.perf_counter(), 0
     while (elapsed := time.perf_counter() - started) < seconds:
-        batch = [Document(chance.choice(articles), id=f"{elapsed} {n}") for n in range(200)]
+        batch = [Document(chance.choice(articles), id=f"{elapsed} {n}") for n in range(500)]
         intake.submit(runtime, NAME, batch, ADMIN)
         before = time.perf_counter()
         index_upkeep.keep_up(runtime)

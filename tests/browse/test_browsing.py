@@ -195,14 +195,16 @@ def test_the_background_removes_a_deleted_text_from_the_index_once_intake_pauses
     assert index_bytes(desk) == 0
 
 
-def test_intake_that_never_pauses_delays_the_background_only_so_long(desk):
+@pytest.mark.parametrize("flood", [False, True])
+def test_steady_intake_delays_the_background_and_only_a_flood_stops_it(desk, flood, monkeypatch):
+    monkeypatch.setattr(index_upkeep, "FLOOD_PER_SECOND", 10 if flood else 30)
     start, indexed = desk.runtime.now(), []
     for second in range(index_upkeep.PATIENCE_SECONDS + 1):
         desk.runtime.now = lambda second=second: start + second * SECOND
         desk.submit(*({"text": f"{second} {n}"} for n in range(20)))
         index_upkeep.keep_up(desk.runtime)
         indexed.append(index_bytes(desk) > 0)
-    assert indexed == [False] * index_upkeep.PATIENCE_SECONDS + [True]
+    assert indexed == [False] * index_upkeep.PATIENCE_SECONDS + [not flood]
 
 
 def test_another_process_continues_from_the_saved_indexes(desk):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from facetry.domain.times import SECOND
 from facetry.service.indexing import MOST_UNINDEXED, index_block, open_index
 from facetry.service.runtime import Runtime
+from facetry.store.collections import Collection
 
 QUIET_SECONDS = 2
 """A collection that has not changed for this long is indexed without rest."""
@@ -14,6 +15,8 @@ PATIENCE_SECONDS = 15
 """One that keeps changing gets a turn no more often than this…"""
 BUSY_SHARE = 0.05
 """…and no more than this share of the time."""
+FLOOD_PER_SECOND = 1000
+"""While documents arrive faster, merely noting where they are filed could take more than that."""
 TURN_SECONDS = 0.5
 
 
@@ -23,6 +26,14 @@ class _Watch:
     quiet_at: int = 0
     due_at: int | None = None
     """None while nothing is left to do."""
+    size: int = 0
+    counted_at: int = 0
+
+    def is_flooded(self, size: int, now: int) -> bool:
+        """Since the last time that this was asked."""
+        arrived, seconds = size - self.size, (now - self.counted_at) / SECOND
+        self.size, self.counted_at = size, now
+        return arrived > FLOOD_PER_SECOND * seconds
 
 
 class _Watches:
@@ -38,14 +49,24 @@ def keep_up(runtime: Runtime) -> None:
         return
     try:
         for collection in runtime.all_collections():
-            watch, now = watches.collections[collection.id], runtime.now()
-            if watch.clock != collection.clock:
-                watch.clock, watch.quiet_at = collection.clock, now + QUIET_SECONDS * SECOND
-                watch.due_at = watch.due_at or now + PATIENCE_SECONDS * SECOND
-            if watch.due_at and now >= min(watch.quiet_at, watch.due_at):
-                _take_turn(runtime, collection.name, watch)
+            _attend(runtime, collection, watches.collections[collection.id])
     finally:
         watches.lock.release()
+
+
+def _attend(runtime: Runtime, collection: Collection, watch: _Watch) -> None:
+    now = runtime.now()
+    if watch.clock != collection.clock:
+        watch.clock, watch.quiet_at = collection.clock, now + QUIET_SECONDS * SECOND
+        if watch.due_at is None:
+            watch.due_at = now + PATIENCE_SECONDS * SECOND
+            watch.size, watch.counted_at = collection.size, now
+    if watch.due_at is None or now < min(watch.quiet_at, watch.due_at):
+        return
+    if watch.is_flooded(collection.size, now) and now < watch.quiet_at:
+        watch.due_at = now + PATIENCE_SECONDS * SECOND
+    else:
+        _take_turn(runtime, collection.name, watch)
 
 
 def _take_turn(runtime: Runtime, name: str, watch: _Watch) -> None:
