@@ -33,6 +33,7 @@ MAX_STREAM_CONSUMERS = 8
 
 def serve(settings: Settings, host: str, port: int) -> NoReturn:
     with service(settings, host, port) as running:
+        running.offer_link()
         running.wait()
     leave(running.runtime)
 
@@ -87,6 +88,14 @@ class Running:
     def __init__(self, runtime: Runtime, app: Celery, url: str, stop: threading.Event) -> None:
         self.runtime, self.app, self.url, self.stop = runtime, app, url, stop
         self.is_ready: Callable[[], bool] = lambda: False
+
+    def offer_link(self, collection: str = "") -> None:
+        """Print a link that signs the admin in: to a terminal alone, since logs hold no secret."""
+        from facetry_workers.web.signing_in import admin_link
+
+        if sys.stderr.isatty():
+            link = admin_link(self.runtime, self.url, collection)
+            print(f"Open the web app (once, within 15 minutes):\n  {link}", file=sys.stderr)
 
     def wait(self) -> None:
         self.stop.wait()

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from facetry.service.runtime import Runtime
+from facetry_workers import web
 from facetry_workers.api import _admission, _openapi, _problems
 
 
@@ -20,4 +21,5 @@ def build_api(runtime: Runtime, is_ready: Callable[[], bool] = lambda: True) -> 
     api.add_middleware(_admission.Admission, runtime=runtime)
     _problems.install(api)
     _openapi.install(api)
+    web.mount(api)
     return api

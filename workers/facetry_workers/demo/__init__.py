@@ -33,6 +33,7 @@ def run(collection: str, port: int, *, keep_serving: bool) -> None:
         if keep_serving:
             _say(f"\nServing on {running.url} until Ctrl-C. In another terminal, try:")
             _say(f"  FACETRY_DATA={folder} facetry suggest --text 'Invert a square matrix.'")
+            running.offer_link(collection)
             running.wait()
     roles.leave()
 

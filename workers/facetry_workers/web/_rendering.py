@@ -1,0 +1,77 @@
+"""The templates, and the ways in which they write numbers, paths and marked text."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from msgspec import json
+
+from facetry.domain.paths import join_path, split_path
+from facetry.insight.explanation import Highlights, Span
+from facetry.insight.reports import legible
+from facetry.service.people import digest_of
+from facetry.service.questions import full_path
+from facetry.service.tree import lineage
+
+
+def render(template: str, values: Mapping[str, object]) -> str:
+    """`page.html#block` is that block alone, for a script to put into the page."""
+    name, _, block = template.partition("#")
+    loaded = _environment().get_template(name)
+    if block:
+        return "".join(loaded.blocks[block](loaded.new_context(dict(values) | _macros())))
+    return loaded.render(dict(values) | _macros())
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _percent(share: float | None, digits: int = 0) -> str:
+    return "–" if share is None else f"{share:.{digits}%}"
+
+
+def _pieces(marked: Highlights, start: int, stop: int | None) -> Iterator[tuple[str, Span | None]]:
+    """Those between two positions, which no span crosses."""
+    end = len(marked.text) if stop is None else stop
+    spans = [
+        Span(span.start - start, span.end - start, span.weight, span.strength)
+        for span in marked.spans
+        if start <= span.start < end
+    ]
+    return Highlights(marked.text[start:end], spans).pieces()
+
+
+def _plain(value: object) -> str:
+    return value if isinstance(value, str) else json.encode(value).decode()
+
+
+@cache
+def _macros() -> dict[str, object]:
+    return {"ui": _environment().get_template("ui.html").module}
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "counted": counted,
+        "fingerprint": lambda text: digest_of(text)[:12],
+        "full_path": full_path,
+        "legible": legible,
+        "lineage": lineage,
+        "names": split_path,
+        "number": "{:,}".format,
+        "percent": _percent,
+        "pieces": _pieces,
+        "plain": _plain,
+        "step": lambda name: join_path([name]),
+    }
+    return environment
