@@ -109,7 +109,7 @@ class Corpus:
 
     @property
     def documents(self) -> Flags:
-        return np.logical_and(self.alive, self.named == 0)
+        return np.asarray(self.alive & (self.named == 0))
 
     @property
     def labelled(self) -> int:

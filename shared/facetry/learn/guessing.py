@@ -9,9 +9,12 @@ NONE = -1
 """The guess for a document that is like none of the examples."""
 _SHARES = 0.15, 0.3, 0.5, 0.7, 0.8
 """Of each category's documents, the most confident share that each round takes."""
-_EXAMPLE_WEIGHT = 10
-_ANCHOR = 0.7
-"""The say of the scores learned from the examples alone, which keeps the rounds from drifting."""
+_EXAMPLE_WEIGHT = 30
+_ANCHOR, _MAX_ANCHOR = 0.45, 1.2
+"""The say of the scores learned from the examples alone, which keeps the rounds from drifting.
+
+It grows with the square root of the examples a category.
+"""
 _TEMPERATURE = 0.5
 _BALANCE, _BALANCING_STEPS = 0.9, 20
 _SKEW_GAIN, _MAX_SKEW = 1.5, 1.3
@@ -42,7 +45,8 @@ def guess(
     to the examples and the last round's guesses, with every category weighing the same.
     """
     count, dimensions = first_scores.shape[1], examples.shape[1]
-    sizes, anchor = _expected_sizes(first_scores), _ANCHOR * _standardised(first_scores)
+    trust = np.float32(min(_ANCHOR * np.sqrt(len(labels) / count), _MAX_ANCHOR))
+    sizes, anchor = _expected_sizes(first_scores), trust * _standardised(first_scores)
     guesses, confidence = np.zeros(len(unlabelled), np.int64), np.zeros(len(unlabelled), np.float32)
     for share in _SHARES:
         taken = confidence > 0

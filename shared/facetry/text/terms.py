@@ -167,7 +167,7 @@ def _alphabet() -> NDArray[np.uint32]:
     """For each code point: its kind in two bits, and above them the code point in lower case."""
     codes = np.arange(len(character_kinds()), dtype=np.uint32)
     codes[ord("A") : ord("Z") + 1] += ord("a") - ord("A")
-    return (codes << 2 | np.frombuffer(character_kinds(), np.uint8)).astype(np.uint32)
+    return np.asarray(codes << 2 | np.frombuffer(character_kinds(), np.uint8))
 
 
 @njit(cache=True, nogil=True)
