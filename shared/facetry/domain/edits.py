@@ -1,7 +1,7 @@
 """Edits of the schema. Each is plain data, and gives a new schema or refuses."""
 
 from textwrap import shorten
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from msgspec import Meta, Struct, json, to_builtins
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from facetry.domain.drafts import Draft
 from facetry.domain.errors import BadInput, Conflict, TooLarge
 from facetry.domain.fields import checked_text, convert
 from facetry.domain.paths import checked_name, fold, join_path, split_path
+from facetry.domain.profiles import LearnerName
 from facetry.domain.repair import repaired
 from facetry.domain.schema import Category, Facet, Node, Options, Schema
 
@@ -224,6 +225,8 @@ Edit = Add | Describe | Rename | Move | Merge | Split | Retire | Delete | Set
 
 def _checked(setting: str, value: object) -> object:
     """Texts, checked as names are. A value of the wrong type is left for `convert` to refuse."""
+    if setting == "learner" and value not in (learners := get_args(LearnerName)):
+        raise BadInput(f"There is no learner {_shown(value)}. Choose {', '.join(learners)}.")
     if isinstance(value, list | tuple):
         if len(value) > MAX_LISTED:
             raise TooLarge(f"`{setting}` lists more than {MAX_LISTED:,} items.")

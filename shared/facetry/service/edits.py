@@ -4,8 +4,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from facetry.domain.edits import Edit, Set
-from facetry.domain.errors import BadInput, Conflict
+from facetry.domain.edits import Edit
+from facetry.domain.errors import Conflict
 from facetry.domain.people import Actor, Role
 from facetry.domain.repair import Reversal, check_shape
 from facetry.domain.schema import Schema
@@ -49,7 +49,6 @@ def apply_edit(
     With `version`, refuse it if the schema has changed since then.
     """
     actor.require(Role.CONTRIBUTOR)
-    check_learner(edit)
     with runtime.change(name, create=True) as change:
         require_version(change, version)
         before, after, proposal = change.schema, edited(change.schema, edit), None
@@ -65,17 +64,6 @@ def edited(schema: Schema, edit: Edit) -> Schema:
     """The schema that the edit leads to, if that is a sound one."""
     check_shape(after := edit.apply(schema))
     return after
-
-
-def check_learner(edit: Edit) -> None:
-    """Kept outside any transaction: the list of kernels is slow to import."""
-    learner = edit.settings.get("learner") if isinstance(edit, Set) else None
-    if learner not in (None, "linear"):
-        from facetry.learn.kernel_svm import KERNEL_LEARNERS
-
-        if learner not in KERNEL_LEARNERS:
-            known = ", ".join(("linear", *KERNEL_LEARNERS))
-            raise BadInput(f"There is no learner {learner!r}. Choose {known}.")
 
 
 def require_version(view: View, version: int | None) -> None:

@@ -58,7 +58,6 @@ class _Plan(Struct):
 
 
 def preview(runtime: Runtime, name: str, edit: Edit) -> Preview:
-    edits.check_learner(edit)
     return _preview(runtime, name, lambda view: _Plan(str(edit), edits.edited(view.schema, edit)))
 
 
