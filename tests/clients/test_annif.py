@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facetry.domain import subjects
+from facetry.domain.edits import Delete
 from facetry.domain.errors import BadInput
 from facetry.domain.schema import Category, Facet, Schema
 from facetry.service import projects
@@ -102,6 +103,13 @@ def test_a_made_up_uri_outlives_renaming_and_follows_a_merge():
     found = [subjects.with_uri(schema, facet, scheme, f"{scheme}{id}") for id in (2, 3, 5, 1, 9)]
     assert [category and category.id for category in found] == [2, 2, None, None, None]
     assert subjects.with_uri(schema, facet, scheme, "new name") is None
+
+
+def test_the_id_of_a_deleted_facet_is_free_again(desk, http):
+    desk.submit({"text": "x", "labels": {"old": ["a"], "new": ["b"]}})
+    offer(http, "old", id="subjects").raise_for_status()
+    desk.edit(Delete("old"))
+    assert offer(http, "new", id="subjects").json()["id"] == "subjects"
 
 
 def test_labels_come_in_the_language_asked_for(desk, http, v1):

@@ -139,7 +139,8 @@ def _door(url: str, token: str | None, collection: str, patience_seconds: float)
     if scheme in ("http", "https"):
         from facetry.client.http import HttpDoor
 
-        return HttpDoor(url, token, collection, patience_seconds)
+        # Half, so that a request which hangs leaves time for another attempt.
+        return HttpDoor(url, token, collection, patience_seconds / 2)
     if scheme in ("redis", "rediss"):
         from facetry.client.streams import StreamDoor
 

@@ -86,8 +86,9 @@ class HttpDoor:
     def _call(
         self, shape: type[T], method: str, path: str, batch: Batch[Any] | None = None, **query: Any
     ) -> T:
+        body = batch.body() if batch else None
         try:
-            answer = self._http.request(method, path, params=query, content=batch and batch.body())
+            answer = self._http.request(method, path, params=query, content=body)
         except httpx.TransportError as error:
             raise Unavailable(f"{self._http.base_url.host} did not answer: {error!r}") from None
         refusal = _ERRORS.get(answer.status_code, FacetryError)

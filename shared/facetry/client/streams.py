@@ -84,7 +84,9 @@ class StreamDoor:
     def _ask(self, entries: Sequence[Fields]) -> list[Result]:
         """Each attempt has a reply stream of its own, so it never reads another's answers."""
         name = uuid.uuid4().hex
-        addressed = [fields | {"reply_to": name, "ref": n} for n, fields in enumerate(entries)]
+        addressed: list[Fields] = [
+            fields | {"reply_to": name, "ref": n} for n, fields in enumerate(entries)
+        ]
         self._add(DOCUMENTS, addressed, REPLIES + name)
         with _translated():
             answers = self._collect(REPLIES + name, len(entries))

@@ -93,7 +93,7 @@ def visible(runtime: Runtime, token: str | None) -> list[AnnifProject]:
 
 def admit(runtime: Runtime, id: str, project: Project | None, token: str | None) -> Actor:
     """Whoever has no role in a project's collection does not learn that the project exists."""
-    actor = _actor(runtime, token, project and project.collection.name)
+    actor = _actor(runtime, token, project.collection.name if project else None)
     if project is None or actor is None:
         raise projects.missing(id)
     return actor
