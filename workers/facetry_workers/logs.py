@@ -77,7 +77,9 @@ def _message(record: logging.LogRecord) -> str:
     try:
         if isinstance(given, Mapping):
             return template % {k: v if k in _SAFE_KEYS else _safe(v) for k, v in given.items()}
-        return template % tuple(map(_safe, given))
+        constants = getattr(sys.modules.get(record.name), "__dict__", {}).values()
+        fixed = {text for text in constants if isinstance(text, str)}
+        return template % tuple(v if type(v) is str and v in fixed else _safe(v) for v in given)
     except (TypeError, ValueError, KeyError):
         return template
 

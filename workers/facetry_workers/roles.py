@@ -71,8 +71,7 @@ def worker(settings: Settings, queue: str | None) -> NoReturn:
         supervisor.stop()
         leave()
     runtime, app = _connected(settings)
-    workers.run_worker(app, runtime, QUEUES[queue], _leave_in_time)
-    leave(runtime)
+    leave(runtime, workers.run_worker(app, runtime, QUEUES[queue], _leave_in_time))
 
 
 def beat(settings: Settings) -> None:
@@ -129,12 +128,12 @@ def service(settings: Settings, host: str, port: int) -> Iterator[Running]:
         supervisor.stop()
 
 
-def leave(runtime: Runtime | None = None) -> NoReturn:
+def leave(runtime: Runtime | None = None, status: int = 0) -> NoReturn:
     """Exit without waiting for a learning cycle: the next start does it again."""
     if runtime:
         pulse.save(runtime)
     sys.stdout.flush()
-    os._exit(0)
+    os._exit(status)
 
 
 @contextmanager

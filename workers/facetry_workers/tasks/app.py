@@ -30,6 +30,7 @@ def build_celery(settings: Settings) -> Celery:
     # Other processes cannot wake an embedded worker, so it has to look for their work often.
     sweep_seconds = 0.25 if embedded else 2.0
     brokered = {"visibility_timeout": REDELIVERY_SECONDS, "socket_keepalive": True}
+    brokered["unacked_restore_throttle"] = 1  # or it looks for such tasks only once in 100 s
     app = brokers.celery_app(settings)
     app.conf.update(
         task_default_queue=BACKGROUND_QUEUE,
@@ -42,7 +43,7 @@ def build_celery(settings: Settings) -> Celery:
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
         broker_transport_options={"polling_interval": 0.01} if embedded else brokered,
-        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_enable_prefetch_count_reduction=False,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,

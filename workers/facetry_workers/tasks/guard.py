@@ -45,7 +45,8 @@ def consumer_class(runtime: Runtime, queue: str) -> type:
             super().on_close()
 
         def on_decode_error(self, message: Any, exc: Exception | None = None) -> None:
-            self._bury(message, "This is not a Celery message in JSON.")
+            self._keep(message, "This is not a Celery message in JSON.")
+            message.ack_log_error(log, self.connection_errors)
 
         def on_invalid_task(self, body: object, message: Any, exc: Exception) -> None:
             self.on_decode_error(message)
@@ -60,25 +61,31 @@ def consumer_class(runtime: Runtime, queue: str) -> type:
             except Exception:
                 return self.on_decode_error(message)
             if not name.startswith("facetry.") or name not in self.strategies:
-                self._bury(message, f"There is no task {name[:100]!r} on this queue.", id)
-                return self.app.backend.mark_as_failure(id, NotRegistered(name[:100]))  # type: ignore[no-any-return]
+                self._keep(message, f"There is no task {name[:100]!r} on this queue.", id)
+                with suppress(Exception):  # the message may say nowhere to answer to
+                    self.on_unknown_task(None, message, NotRegistered(name))
+                return None
             try:
                 handle(message)
-            except (*self.connection_errors, *self.channel_errors):
-                raise
-            except Exception:
+            except Exception as error:
+                if _is_outage(error, (*self.connection_errors, *self.channel_errors)):
+                    raise
                 self.on_decode_error(message)
             return None
 
-        def _bury(self, message: Any, error: str, id: str = "") -> None:
+        def _keep(self, message: Any, error: str, id: str = "") -> None:
             log.warning("A message on %s became a dead letter.", queue)
             body = message.body
             text = body.decode(errors="replace") if isinstance(body, bytes) else str(body)
             letter = {"stream": queue, "entry": id, "error": error, "message": text}
             persevere(partial(dead_letters.keep, runtime, letter))
-            message.ack_log_error(log, self.connection_errors)
 
     return Consumer
+
+
+def _is_outage(error: Exception, faults: tuple[type[Exception], ...]) -> bool:
+    """Kombu lists KeyError among the faults of a connection, and garbage raises that too."""
+    return isinstance(error, faults) and not isinstance(error, KeyError)
 
 
 def _name_and_id(message: Any) -> tuple[str, str]:
@@ -107,10 +114,8 @@ class Channel(stock.Channel):
         client.parse_response = keep
         try:
             return super()._brpop_read(**options)
-        except (Empty, *self.connection_errors):
-            raise
         except Exception as error:
-            if not popped or not popped[0]:
+            if not popped or not popped[0] or _is_outage(error, self.connection_errors):
                 raise
             self._bury(popped[0][0], popped[0][1], f"This is not a Celery message: {error!r:.200}")
             raise Empty from None
@@ -118,7 +123,7 @@ class Channel(stock.Channel):
             del client.parse_response
 
     def _bury(self, queue: bytes, message: bytes, error: str) -> None:
-        log.warning("A message on %r became a dead letter.", queue)
+        log.warning("A message on %s became a dead letter.", queue.decode())
         letter = {"stream": queue.split(self.sep.encode())[0], "entry": "", "error": error}
         with self.conn_or_acquire() as client:
             client.xadd(DEAD, letter | {"message": message})

@@ -18,18 +18,20 @@ from facetry_workers.tasks.app import Scheduler
 _ALONE = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
 
 
-def run_worker(app: Celery, runtime: Runtime, queue: str, on_stop: Callable[[], None]) -> None:
-    """Work on one queue of the broker, until SIGTERM or Ctrl-C."""
+def run_worker(app: Celery, runtime: Runtime, queue: str, on_stop: Callable[[], None]) -> int:
+    """Work on one queue of the broker, until SIGTERM or Ctrl-C. Returns the exit status."""
     if str(app.conf.broker_url).startswith("redis"):
         app.conf.broker_transport = f"{guard.__name__}:Transport"
     signals.setup_logging.connect(lambda **_: None, weak=False)  # or Celery sets up its own
     signals.worker_shutting_down.connect(lambda **_: on_stop(), weak=False)
-    app.Worker(
+    worker = app.Worker(
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
         consumer_cls=guard.consumer_class(runtime, queue),
         quiet=True,
         **_prepare(app, runtime, [queue]),
-    ).start()
+    )
+    worker.start()
+    return int(worker.exitcode or 0)
 
 
 def start_embedded_worker(app: Celery, runtime: Runtime) -> None:

@@ -1,0 +1,45 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: facetry-background
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: facetry, role: background}
+  template:
+    metadata:
+      labels: {app: facetry, role: background}
+    spec:
+      terminationGracePeriodSeconds: 15
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        fsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: facetry
+          image: facetry:0.1.0
+          args: [worker, --queue, background]
+          envFrom:
+            - secretRef: {name: facetry}
+          env:
+            - {name: FACETRY_PULSE_FILE, value: /tmp/pulse}
+          livenessProbe:
+            exec:
+              command: [sh, -c, 'find "$FACETRY_PULSE_FILE" -mmin -10 | grep -q .']
+            initialDelaySeconds: 600
+            periodSeconds: 30
+          resources:
+            requests: {cpu: "1", memory: 2Gi}
+            limits: {memory: 8Gi}
+          securityContext:
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: scratch, mountPath: /tmp, subPath: tmp}
+            - {name: scratch, mountPath: /var/cache/facetry, subPath: cache}
+            - {name: scratch, mountPath: /var/lib/facetry, subPath: data}
+      volumes:
+        - {name: scratch, emptyDir: {}}
