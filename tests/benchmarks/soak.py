@@ -26,7 +26,7 @@ from support.processes import megabytes
 from support.servers import Postgres, Redis, eventually
 from support.site import Site
 
-DOCUMENTS, JUDGED = 3000, 200
+DOCUMENTS, BY_TASK, JUDGED = 3000, 100, 100
 ROLES = {
     "stream": ["stream"],
     "intake": ["worker", "--queue", "intake"],
@@ -74,8 +74,8 @@ class Soak:
 
     def send_task(self):
         self.task_count += 1
-        id = f"task-{self.task_count}"
-        self.copies[id] = text("cooking", id)
+        id = f"task-{self.task_count % BY_TASK}"
+        self.copies[id] = text("cooking", f"task {self.task_count}")
         batch = [{"id": id, "text": self.copies[id]}]
         self.tasks[id] = self.celery.send_task("facetry.submit", [batch], queue="facetry.intake")
 

@@ -4,7 +4,9 @@ The database says what is left to do and a message only wakes a worker, so any o
 lost or repeated.
 """
 
+import ctypes
 import os
+import sys
 import threading
 import time
 from collections import defaultdict
@@ -34,6 +36,7 @@ def register(app: Celery, runtime: Runtime) -> None:
         if learn:
             with _if_free(learners) as free:
                 if free and learning.learn(runtime, name):
+                    _give_memory_back()
                     return
         if classify:
             with _if_free(classifying[name]) as free:
@@ -58,6 +61,12 @@ def register(app: Celery, runtime: Runtime) -> None:
     for task in (attend, sweep, nightly):
         name = f"facetry.{task.__name__}"
         app.task(task, name=name, ignore_result=True, shared=False, throws=(Unavailable,))
+
+
+def _give_memory_back() -> None:
+    """glibc keeps what each thread has freed, so every thread would come to hold a fit's worth."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _take_turn(runtime: Runtime, name: str) -> bool:

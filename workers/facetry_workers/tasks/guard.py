@@ -11,6 +11,7 @@ from functools import partial
 from queue import Empty
 from typing import Any
 
+from celery.app.task import Context
 from celery.exceptions import NotRegistered
 from celery.worker import consumer
 from kombu.transport import redis as stock
@@ -45,8 +46,7 @@ def consumer_class(runtime: Runtime, queue: str) -> type:
             super().on_close()
 
         def on_decode_error(self, message: Any, exc: Exception | None = None) -> None:
-            self._keep(message, "This is not a Celery message in JSON.")
-            message.ack_log_error(log, self.connection_errors)
+            self._bury(message, "This is not a Celery message in JSON.")
 
         def on_invalid_task(self, body: object, message: Any, exc: Exception) -> None:
             self.on_decode_error(message)
@@ -61,9 +61,10 @@ def consumer_class(runtime: Runtime, queue: str) -> type:
             except Exception:
                 return self.on_decode_error(message)
             if not name.startswith("facetry.") or name not in self.strategies:
-                self._keep(message, f"There is no task {name[:100]!r} on this queue.", id)
+                self._bury(message, f"There is no task {name[:100]!r} on this queue.", id)
                 with suppress(Exception):  # the message may say nowhere to answer to
-                    self.on_unknown_task(None, message, NotRegistered(name))
+                    request = Context(message.properties)
+                    self.app.backend.mark_as_failure(id, NotRegistered(name), request=request)
                 return None
             try:
                 handle(message)
@@ -73,12 +74,13 @@ def consumer_class(runtime: Runtime, queue: str) -> type:
                 self.on_decode_error(message)
             return None
 
-        def _keep(self, message: Any, error: str, id: str = "") -> None:
+        def _bury(self, message: Any, error: str, id: str = "") -> None:
             log.warning("A message on %s became a dead letter.", queue)
             body = message.body
             text = body.decode(errors="replace") if isinstance(body, bytes) else str(body)
             letter = {"stream": queue, "entry": id, "error": error, "message": text}
             persevere(partial(dead_letters.keep, runtime, letter))
+            message.ack_log_error(log, self.connection_errors)
 
     return Consumer
 
