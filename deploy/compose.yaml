@@ -1,5 +1,4 @@
-# Set the three secrets, each to the output of `openssl rand -hex 32`, then:
-#   docker compose -f deploy/compose.yaml up --build --scale stream=2
+# It needs three secrets. See docs/deployment.md.
 name: facetry
 
 x-environment: &environment

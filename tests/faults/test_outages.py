@@ -8,7 +8,7 @@ import psycopg
 import pytest
 
 from facetry.domain.errors import Unavailable
-from facetry.store import documents
+from facetry.store import documents, outbox
 from support.corpus import news
 from support.servers import eventually
 from support.streaming import DEAD, DOCUMENTS, SUGGESTIONS, VERDICTS
@@ -53,11 +53,14 @@ def test_consumers_make_room_in_a_redis_that_is_full(consumers, producer, desk):
     redis.xgroup_create(VERDICTS, "facetry", "0", mkstream=True)
     for n in range(200):
         redis.xadd(DOCUMENTS, {"id": n, "text": "word " * 10_000})
+    with desk.runtime.database.write() as conn:
+        outbox.add(conn, "facetry:changes", [{"id": "needs room"}])
     redis.config_set("maxmemory", redis.info()["used_memory"] // 2)
     with pytest.raises(Exception, match="maxmemory"):
         redis.xadd(DOCUMENTS, {"text": "one too many"})
     consumers.start()
     eventually(lambda: redis.xlen(SUGGESTIONS) == 200 and redis.xlen(DOCUMENTS) < 10)
+    eventually(lambda: redis.xlen("facetry:changes"))
     assert (desk.status().documents, redis.xlen(DEAD)) == (200, 0)
 
 

@@ -8,9 +8,11 @@ import pytest
 
 from facetry.service import intake
 from facetry_workers.api import _admission, build_api
+from support.corpus import news, text
+from support.desk import Desk, suggested
 from support.site import TOKEN
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 BUSY, OTHER = "/api/collections/busy/documents", "/api/collections/other/documents"
 DOCUMENT = {"id": "a", "text": "words"}
@@ -26,6 +28,7 @@ def drive(runtime, scenario):
     return asyncio.run(run())
 
 
+@on_sqlite
 def test_a_stuck_collection_is_refused_and_the_others_are_served(runtime, monkeypatch):
     monkeypatch.setattr(_admission, "WAITING", 34)
     monkeypatch.setattr(_admission, "WAIT_SECONDS", 300)
@@ -52,6 +55,7 @@ def test_a_stuck_collection_is_refused_and_the_others_are_served(runtime, monkey
     drive(runtime, scenario)
 
 
+@on_sqlite
 def test_large_bodies_share_a_budget_that_small_ones_do_not_need(runtime, monkeypatch):
     monkeypatch.setattr(_admission, "BODY_BYTES", 5_000_000)
     large = {"text": "word " * 600_000}
@@ -77,6 +81,7 @@ def test_large_bodies_share_a_budget_that_small_ones_do_not_need(runtime, monkey
     drive(runtime, scenario)
 
 
+@on_sqlite
 def test_a_body_that_stalls_gives_its_place_back(runtime, monkeypatch):
     monkeypatch.setattr(_admission, "SILENCE_SECONDS", 0.2)
     monkeypatch.setattr(_admission, "RUNNING", 1)
@@ -90,3 +95,12 @@ def test_a_body_that_stalls_gives_its_place_back(runtime, monkeypatch):
         assert (await client.post(BUSY, json=DOCUMENT)).is_success
 
     drive(runtime, scenario)
+
+
+def test_a_long_write_to_one_collection_holds_up_no_suggestion_in_another(impatient, trained):
+    runtime, document = trained.runtime, {"id": "live", "text": text("cooking", 99)}
+    Desk(runtime, "bulk").submit(*news(1))
+    with runtime.change("bulk"):
+        assert suggested(trained.suggest(document["text"])) == ["topic/cooking"]
+        if not runtime.database.embedded:  # SQLite has one writer at a time
+            assert suggested(trained.submit(document)[0]) == ["topic/cooking"]

@@ -18,7 +18,7 @@ from support import site as site_module
 from support.corpus import news, text
 from support.desk import suggested
 from support.processes import children, megabytes
-from support.servers import eventually
+from support.servers import Redis, eventually
 from support.streaming import DEAD, DOCUMENTS, SUGGESTIONS, VERDICTS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -137,8 +137,6 @@ def test_an_entry_that_kills_its_consumer_ends_as_the_only_dead_letter(
 
 
 def test_a_backlog_of_the_largest_documents_after_small_ones_keeps_memory_flat(site, tmp_path):
-    from support.servers import Redis
-
     (tmp_path / "redis").mkdir()
     server = Redis(tmp_path / "redis")
     try:

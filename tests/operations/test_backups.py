@@ -35,6 +35,7 @@ def test_every_row_moves_from_sqlite_and_back(runtime, empty, tmp_path):
     restore(empty, tmp_path / "back", ADMIN)
     assert rows(runtime) == rows(empty) == original
     assert (tmp_path / "back").stat().st_mode & 0o077 == 0
+    assert (tmp_path / "back").read_bytes()[18] == 1  # the header of a file without a log
     assert_goes_on_working(runtime, token)
 
 

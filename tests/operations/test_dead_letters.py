@@ -42,7 +42,7 @@ def test_a_retried_letter_takes_effect_and_overrides_nothing_newer(
     for id in "ab":
         verdict = {"document": id, "facet": "state", "category": "seen", "verdict": "reject"}
         redis.xadd(VERDICTS, verdict)  # there is no such category yet
-    redis.xadd(DOCUMENTS, {"no": "text"})
+    redis.xadd(DOCUMENTS, {"text": b"\xff"})
     consumers.start()
     eventually(lambda: redis.xlen(DEAD) == 3)
     desk.judge("harden", "a", "state/seen")

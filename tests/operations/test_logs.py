@@ -49,3 +49,10 @@ def test_whatever_a_library_quotes_stays_out_of_one_line_of_json(noise, template
         assert SECRET not in line
         assert json.loads(line)["logger"] == "kombu"
         assert "\n" not in line
+
+
+def test_the_embedded_service_starts_and_stops_without_a_warning(site):
+    server = site.serve()
+    server.terminate()
+    assert server.wait(10) == 0
+    assert {json.loads(line)["level"] for line in site.log.splitlines()} == {"info"}

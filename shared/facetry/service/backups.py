@@ -36,6 +36,7 @@ def back_up(runtime: Runtime, path: Path, actor: Actor, *, replace: bool = False
         draft = Path(folder) / "draft"
         with closing(Database.in_file(draft)) as backup:
             upgrade(backup)
+            backup.stop_logging_ahead()
             with runtime.database.read() as source, backup.write() as target:
                 copied = _copy(source, target)
         draft.replace(path)

@@ -1,7 +1,7 @@
 """Reaching Redis and the Celery broker. Under TLS, the certificate is checked by default."""
 
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -27,6 +27,14 @@ def connect_redis(url: str) -> Any:
         socket_timeout=SILENCE_SECONDS,
         socket_keepalive=True,
     )
+
+
+def as_bytes(fields: Mapping[str, str]) -> dict[bytes, bytes]:
+    """For writing back what was read: the client cannot encode surrogates."""
+    return {
+        key.encode(errors="surrogateescape"): value.encode(errors="surrogateescape")
+        for key, value in fields.items()
+    }
 
 
 class _Clients(dict[str, Any]):

@@ -188,7 +188,7 @@ def _send_again(runtime: Runtime, fields: Fields) -> None:
         milliseconds, sequence = map(int, entry.split("-"))
         again.setdefault("counts_from", str(milliseconds * 1000 + min(500 + sequence, 999)))
     with brokers.reaching_redis(runtime) as redis:
-        redis.xadd(fields["stream"], again)
+        redis.xadd(fields["stream"], brokers.as_bytes(again))
 
 
 def _send_task_again(runtime: Runtime, fields: Fields) -> None:

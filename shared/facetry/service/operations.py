@@ -151,8 +151,8 @@ def _stream_backlogs(runtime: Runtime) -> list[Backlog]:
 def _stream_backlog(runtime: Runtime, redis: Any, stream: str) -> Backlog:
     length = redis.xlen(stream)
     groups = redis.xinfo_groups(stream) if length else []
-    group = next((g for g in groups if g["name"] == GROUP), {})
-    pending = redis.xpending(stream, GROUP) if group else {"pending": 0, "min": None}
+    group: dict[str, Any] = next((g for g in groups if g["name"] == GROUP), {})
+    pending: Any = redis.xpending(stream, GROUP) if group else {"pending": 0, "min": None}
     unread = redis.xrange(stream, f"({group['last-delivered-id']}" if group else "-", count=1)
     oldest = pending["min"] or (unread[0][0] if unread else None)
     # Redis knows the lag only from version 7 on. Before that, the length comes close.

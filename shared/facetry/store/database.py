@@ -87,6 +87,11 @@ class Database:
                 _begin_immediately(conn)
             yield conn
 
+    def stop_logging_ahead(self) -> None:
+        """Write straight to the embedded file, so that it is whole by itself after each commit."""
+        with self._connection() as conn:
+            run(conn, "PRAGMA journal_mode = DELETE").fetchall()
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -192,7 +197,8 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
     return sa.create_engine(
         url.set(drivername="postgresql+psycopg"),
         connect_args={k: v for k, v in usual.items() if k not in url.query} | {"options": options},
-        max_overflow=40,
+        pool_size=16,
+        max_overflow=30,
         pool_pre_ping=True,
         pool_use_lifo=True,
         hide_parameters=True,

@@ -255,7 +255,8 @@ def count_taught_since(conn: Connection, collection: Collection, clock: int) -> 
 def scan(conn: Connection, *conditions: sa.ColumnElement[bool]) -> Iterator[Stored]:
     """Streams the rows in the order of their numbers."""
     query = sa.select(table).where(*conditions).order_by(table.c.number)
-    with conn.execute(query, execution_options={"yield_per": 64}) as rows:
+    at_once = 8 if is_sqlite(conn) else 32  # each may hold 20 MB
+    with conn.execute(query, execution_options={"yield_per": at_once}) as rows:
         yield from starmap(Stored, rows)
 
 

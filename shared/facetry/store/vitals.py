@@ -9,9 +9,9 @@ from facetry.store.database import Connection
 def stale_since(conn: Connection, collection: int) -> int | None:
     """When the block that has waited longest for reclassification was queued."""
     block = stale.table.c
-    return conn.scalar(
-        sa.select(sa.func.min(block.queued_at)).where(block.collection == collection)
-    )
+    query = sa.select(sa.func.min(block.queued_at)).where(block.collection == collection)
+    since: int | None = conn.scalar(query)
+    return since
 
 
 def judged_suggestions(conn: Connection, collection: int, since: int) -> dict[str, int]:

@@ -127,15 +127,15 @@ class Consumer:
 
     def _do_chores(self, backlog: bool) -> bool:
         """Returns whether to come back at once."""
-        recovered = sum(map(self._recover, INTAKE))
-        if not (backlog or recovered):
-            verdicts.expire_waiting(self.runtime)
-        relayed = deliveries.relay(self.runtime, self.streams.publish)
-        for stream in INTAKE:
+        for stream in INTAKE:  # first, since a full Redis refuses what follows
             self.streams.trim(stream, 0)
         for stream in self.written:
             self.streams.trim(stream, self.runtime.settings.stream_length)
         self.written = {SUGGESTIONS, CHANGES}
+        recovered = sum(map(self._recover, INTAKE))
+        if not (backlog or recovered):
+            verdicts.expire_waiting(self.runtime)
+        relayed = deliveries.relay(self.runtime, self.streams.publish)
         return bool(recovered or relayed)
 
     def _recover(self, stream: str) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import redis
 
 from facetry.domain.streams import DEAD, DOCUMENTS, GROUP, VERDICTS
-from facetry.service.brokers import connect_redis
+from facetry.service.brokers import as_bytes, connect_redis
 from facetry_workers.stream.entries import Entry
 
 INTAKE = (DOCUMENTS, VERDICTS)
@@ -19,6 +19,7 @@ BATCH_BYTES = 16_000_000
 
 _SIP = 8
 """Redis limits a read only by count, so read this many at a time until a batch is large enough."""
+_SAFE_BYTES = 256 * 2**20
 _STRIKES = "facetry:strikes"
 _FORGOTTEN_MS = 3_600_000
 _LAST_ID = f"{2**64 - 1}-0"
@@ -86,12 +87,13 @@ class Streams:
 
     def read(self, count: int, wait_ms: int) -> list[Entry]:
         """Whatever is waiting: this never waits to fill a batch."""
-        options = "GROUP", GROUP, self.consumer, "COUNT", _SIP, "BLOCK", wait_ms
-        reply = self.redis.execute_command("XREADGROUP", *options, "STREAMS", *INTAKE, ">", ">")
-        entries = _all_entries(reply)
-        if len(entries) >= _SIP and (room := BATCH_BYTES - _size(entries)) > 0:
-            entries += _all_entries(self._read_on(args=[self.consumer, count - len(entries), room]))
-        return entries
+        entries = self._read("COUNT", _SIP, "BLOCK", wait_ms)
+        if len(entries) < _SIP or (size := _size(entries)) >= BATCH_BYTES:
+            return entries
+        more = count - len(entries)
+        if size * count < BATCH_BYTES * len(entries) and self._holds_little():
+            return entries + self._read("COUNT", more)  # a third of the script's cost
+        return entries + _all_entries(self._read_on(args=[self.consumer, more, BATCH_BYTES - size]))
 
     def abandoned(self, stream: str, count: int) -> dict[str, int]:
         """Entries whose consumer seems to have died, each with its number of deliveries."""
@@ -149,7 +151,7 @@ class Streams:
     def publish(self, entries: Iterable[tuple[str, dict[str, str]]]) -> None:
         with self.redis.pipeline(transaction=False) as pipe:
             for stream, fields in entries:
-                pipe.xadd(stream, {_raw(key): _raw(value) for key, value in fields.items()})
+                pipe.xadd(stream, as_bytes(fields))
             pipe.execute()
 
     def trim(self, stream: str, keep: int) -> None:
@@ -166,6 +168,17 @@ class Streams:
             for other in self.redis.xinfo_consumers(stream, GROUP):
                 if not other["pending"] and other["idle"] > _FORGOTTEN_MS:
                     self.redis.execute_command("EVAL", _FORGET, 1, stream, other["name"])
+
+    def _read(self, *options: str | int) -> list[Entry]:
+        command = "XREADGROUP", "GROUP", GROUP, self.consumer, *options
+        return _all_entries(self.redis.execute_command(*command, "STREAMS", *INTAKE, ">", ">"))
+
+    def _holds_little(self) -> bool:
+        """Whether even all that Redis holds would fit in memory here."""
+        try:
+            return bool(self.redis.info("memory")["used_memory"] < _SAFE_BYTES)
+        except redis.ResponseError:  # an access rule may forbid INFO
+            return False
 
     def _has_group(self, stream: str) -> bool:
         return any(group["name"] == GROUP for group in self.redis.xinfo_groups(stream))
@@ -189,7 +202,3 @@ def _entries(stream: str, found: list[Any]) -> list[Entry]:
         for id, flat in filter(None, found)
         if flat
     ]
-
-
-def _raw(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")

@@ -115,7 +115,7 @@ class Channel(stock.Channel):
 
         client.parse_response = keep
         try:
-            return super()._brpop_read(**options)
+            return super()._brpop_read(**options)  # type: ignore[no-untyped-call]
         except Exception as error:
             if not popped or not popped[0] or _is_outage(error, self.connection_errors):
                 raise
