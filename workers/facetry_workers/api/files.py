@@ -1,17 +1,13 @@
 """Files in and out: documents, results and vocabularies."""
 
-import io
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Callable, Iterator
 from tempfile import TemporaryFile
-from typing import IO, Annotated, Any, Literal, NamedTuple
+from typing import IO, Annotated, Any, Literal
 
-from fastapi import Depends, Query, Request, Response
+from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 from msgspec.structs import replace
-from starlette.datastructures import UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
 
-from facetry.domain.errors import BadInput
 from facetry.domain.fields import convert
 from facetry.domain.limits import MAX_CATEGORIES
 from facetry.domain.people import Role
@@ -21,8 +17,9 @@ from facetry.formats.exports import write_documents, write_results
 from facetry.formats.vocabularies import read_uploaded_vocabulary
 from facetry.service import reading, vocabularies
 from facetry.service.importing import ImportReport, import_records, suggest_records, with_facets
-from facetry_workers.api._common import Caller, RawBody, Service, collection_router, respond
+from facetry_workers.api._common import Caller, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes
+from facetry_workers.api._uploads import BINARY, DocumentOptions, TableOptions, Upload, with_upload
 
 router = collection_router("files")
 
@@ -39,80 +36,12 @@ _MEDIA_TYPES = {
     "nt": "application/n-triples",
     "jsonld": "application/ld+json",
 }
-_BINARY: dict[str, Any] = {"schema": {"type": "string", "format": "binary"}}
-_FORM = {
-    "schema": {"type": "object", "properties": {"file": _BINARY["schema"]}, "required": ["file"]}
-}
 
 
-class Uploaded(NamedTuple):
-    name: str
-    file: IO[bytes]
-
-
-async def _upload(
-    request: Request,
-    body: RawBody,
-    name: Annotated[str | None, Query(max_length=255, description="The file's name.")] = None,
-) -> AsyncIterator[Uploaded]:
-    """The body itself, or the one file of a form."""
-    if not request.headers.get("content-type", "").startswith("multipart/form-data"):
-        yield Uploaded(name or "", io.BytesIO(body))
-        return
-
-    async def chunks() -> Any:
-        yield body
-
-    try:
-        form = await MultiPartParser(request.headers, chunks(), max_files=1).parse()
-    except (MultiPartException, ValueError) as error:
-        raise BadInput(f"The form cannot be read: {error}") from None
-    try:
-        part = next((value for value in form.values() if isinstance(value, UploadFile)), None)
-        if part is None:
-            raise BadInput("The form holds no file.")
-        yield Uploaded(name or part.filename or "", part.file)
-    finally:
-        await form.close()
-
-
-def _table_options(
-    format: str | None = None,
-    encoding: str | None = None,
-    delimiter: str | None = None,
-    sheet: str | None = None,
-    header_row: int | None = None,
-    separator: str | None = None,
-    level_separator: str | None = None,
-) -> dict[str, Any]:
-    return locals()
-
-
-def _document_options(
-    text_columns: Annotated[list[str], Query(alias="text_column", default_factory=list)],
-    facet_columns: Annotated[list[str], Query(alias="facet_column", default_factory=list)],
-    title_column: str | None = None,
-    id_column: str | None = None,
-    label_facet: str | None = None,
-    folders: str | None = None,
-) -> dict[str, Any]:
-    return locals()
-
-
-Upload = Annotated[Uploaded, Depends(_upload)]
-TableOptions = Annotated[dict[str, Any], Depends(_table_options)]
-DocumentOptions = Annotated[dict[str, Any], Depends(_document_options)]
-
-
-def _described(answer: Any = None, *, upload: bool = False) -> dict[str, Any]:
-    """Without `answer`, the route answers with a file."""
-    described = shapes(answer)
-    if answer is None:
-        content = dict.fromkeys(_MEDIA_TYPES.values(), _BINARY)
-        described["responses"][200] = {"description": "The file.", "content": content}
-    if upload:
-        content = {"application/octet-stream": _BINARY, "multipart/form-data": _FORM}
-        described["openapi_extra"] = {"requestBody": {"required": True, "content": content}}
+def _answers_with_file() -> dict[str, Any]:
+    described = shapes()
+    content = dict.fromkeys(_MEDIA_TYPES.values(), BINARY)
+    described["responses"][200] = {"description": "The file.", "content": content}
     return described
 
 
@@ -131,7 +60,7 @@ def _download(name: str, format: str, write: Callable[[IO[bytes]], None]) -> Res
     return StreamingResponse(body, headers=headers, media_type=_MEDIA_TYPES[format])
 
 
-@router.post("/import", **_described(ImportReport, upload=True))
+@router.post("/import", **with_upload(shapes(ImportReport)))
 def import_file(
     collection: str,
     upload: Upload,
@@ -153,7 +82,7 @@ def import_file(
     return respond(report)
 
 
-@router.post("/suggest/file", **_described(upload=True))
+@router.post("/suggest/file", **with_upload(_answers_with_file()))
 def suggest_for_file(
     collection: str,
     upload: Upload,
@@ -169,14 +98,14 @@ def suggest_for_file(
     return _download("suggestions", output, lambda file: write_results(answered, file, output))
 
 
-@router.get("/export", **_described())
+@router.get("/export", **_answers_with_file())
 def export_documents(collection: str, runtime: Service, format: ExportFormat = "jsonl") -> Response:
     """Every stored document, in a file that `import` reads back."""
     stored = reading.export(runtime, collection)
     return _download("documents", format, lambda file: write_documents(stored, file, format))
 
 
-@router.post("/vocabulary", **_described(Changes, upload=True))
+@router.post("/vocabulary", **with_upload(shapes(Changes)))
 def import_vocabulary(
     collection: str,
     facet: str,
@@ -198,7 +127,7 @@ def import_vocabulary(
     )
 
 
-@router.get("/vocabulary", **_described())
+@router.get("/vocabulary", **_answers_with_file())
 def export_vocabulary(
     collection: str,
     facet: str,

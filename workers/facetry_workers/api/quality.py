@@ -13,7 +13,7 @@ from facetry.service import aims, curve, evaluation, mistakes, review
 from facetry.service.importing import with_facets
 from facetry_workers.api._common import Caller, RawBody, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes
-from facetry_workers.api.files import DocumentOptions, TableOptions, Upload, _described
+from facetry_workers.api._uploads import DocumentOptions, TableOptions, Upload, with_upload
 
 router = collection_router("quality")
 
@@ -46,7 +46,7 @@ def evaluate(collection: str, runtime: Service, k: Depth = 5, by: SplitBy = None
     return respond(evaluation.evaluate(runtime, collection, k=k, by=by))
 
 
-@router.post("/evaluation", **_described(evaluation.Evaluation, upload=True))
+@router.post("/evaluation", **with_upload(shapes(evaluation.Evaluation)))
 def evaluate_file(
     collection: str,
     upload: Upload,
