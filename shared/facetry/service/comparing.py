@@ -30,6 +30,8 @@ def compare_documents(
     documents: Sequence[str | Document],
     options: CompareOptions,
     actor: Actor,
+    *,
+    by_title: bool = False,
 ) -> Compared:
     """A string is the id of a stored document. Nothing is stored."""
     actor.require(Role.READER)
@@ -38,7 +40,7 @@ def compare_documents(
     texts: dict[str, str] = {}
     characters = 0
     for document in _fetched(runtime, name, documents):
-        id = document.id
+        id = (by_title and document.title) or document.id
         while id in texts:  # copies are worth finding
             id = f"{id} #{len(texts) + 1}"
         texts[id] = read(document)[0]

@@ -18,7 +18,7 @@ from facetry.insight.explanation import Highlights
 from facetry.service import explaining, history, mistakes, review
 from facetry.service.browsing import verdict_at
 from facetry.service.edits import current_schema
-from facetry.service.reading import stored_row
+from facetry.service.reading import get_document, stored_row
 from facetry.service.runtime import Runtime
 from facetry.service.verdicts import Judged, judge
 from facetry.text.terms import read
@@ -51,7 +51,7 @@ class Question(Struct):
     document: str
     options: list[Option]
     likely: list[str]
-    """The options that the model would choose."""
+    """The options that the model suggests."""
     several: bool
     """Whether more than one option may apply."""
     passage: Passage
@@ -83,14 +83,10 @@ def questions(
         items = review.next_to_label(runtime, name, request, actor).items
         audits = {item.id for item in items if item.audit}
         asked = ((item.id, _options(schema, node, item.candidates)) for item in items)
-    found = []
-    for id, options in islice(asked, limit):
-        ranked = sorted(options, key=lambda option: -(option.confidence or 0))
-        several = not all(schema.facet_of(schema.node(o.path).id).exclusive for o in options)
-        likely = [o.path for o in ranked if (o.confidence or 0) >= 0.5]
-        shown = passage(runtime, name, id, _most_specific(likely or [o.path for o in ranked[:1]]))
-        found.append(Question(id, options, likely, several, shown, id in audits))
-    return found
+    return [
+        _question(runtime, name, schema, id, options, id in audits)
+        for id, options in islice(asked, limit)
+    ]
 
 
 def answer(
@@ -135,8 +131,15 @@ def full_path(found: Suggestion | history.Dispute | history.Entry) -> str:
     return f"{join_path([found.facet])}/{found.category}"
 
 
-def _most_specific(paths: Sequence[str]) -> str | None:
-    return next((p for p in paths if not any(other.startswith(f"{p}/") for other in paths)), None)
+def _question(
+    runtime: Runtime, name: str, schema: Schema, id: str, options: list[Option], audit: bool
+) -> Question:
+    paths = [option.path for option in sorted(options, key=lambda each: -(each.confidence or 0))]
+    suggested = map(full_path, get_document(runtime, name, id)["suggestions"])
+    likely = [path for path in suggested if path in paths]
+    several = not all(schema.facet_of(schema.node(path).id).exclusive for path in paths)
+    shown = passage(runtime, name, id, next(iter(likely + paths), None))
+    return Question(id, options, likely, several, shown, audit)
 
 
 def _options(schema: Schema, node: Node, candidates: Sequence[Suggestion]) -> list[Option]:

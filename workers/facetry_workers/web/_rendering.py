@@ -1,5 +1,6 @@
 """The templates, and the ways in which they write numbers, paths and marked text."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 
@@ -12,6 +13,8 @@ from facetry.insight.reports import legible
 from facetry.service.people import digest_of
 from facetry.service.questions import full_path
 from facetry.service.tree import lineage
+
+_HASHED_ID = re.compile("[0-9a-f]{32}")
 
 
 def render(template: str, values: Mapping[str, object]) -> str:
@@ -31,13 +34,18 @@ def _percent(share: float | None, digits: int = 0) -> str:
     return "–" if share is None else f"{share:.{digits}%}"
 
 
+def _confidence(share: float | None) -> str:
+    """A model is never certain, so rounding must not say that it is."""
+    return {"100%": ">99%", "0%": "<1%"}.get(shown := _percent(share), shown)
+
+
 def _pieces(marked: Highlights, start: int, stop: int | None) -> Iterator[tuple[str, Span | None]]:
-    """Those between two positions, which no span crosses."""
+    """Those between two positions, which no span crosses. The faintest would only be noise."""
     end = len(marked.text) if stop is None else stop
     spans = [
         Span(span.start - start, span.end - start, span.weight, span.strength)
         for span in marked.spans
-        if start <= span.start < end
+        if start <= span.start < end and span.strength > 1
     ]
     return Highlights(marked.text[start:end], spans).pieces()
 
@@ -62,6 +70,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {
+        "confidence": _confidence,
         "counted": counted,
         "fingerprint": lambda text: digest_of(text)[:12],
         "full_path": full_path,
@@ -72,6 +81,7 @@ def _environment() -> Environment:
         "percent": _percent,
         "pieces": _pieces,
         "plain": _plain,
+        "untitled": lambda id: f"Untitled ({id[:6]})" if _HASHED_ID.fullmatch(id) else id,
         "step": lambda name: join_path([name]),
     }
     return environment

@@ -50,6 +50,8 @@ def comparison(visit: Visit) -> Response:
         stem=bool(visit.text("stem")),
         clusters=visit.value("clusters", int),
     )
-    found = comparing.compare_documents(*visit.at, documents, options, visit.actor).comparison
+    found, _ = comparing.compare_documents(
+        *visit.at, documents, options, visit.actor, by_title=True
+    )
     pictures = [angles(found, document) for document in range(len(found.ids))]
     return visit.show("compare.html#result", found=found, tree=dendrogram(found), angles=pictures)

@@ -51,7 +51,7 @@ def give_verdict(visit: Visit) -> Response:
 @pages.post("withdraw", Role.CONTRIBUTOR)
 def withdraw(visit: Visit) -> Response:
     history.withdraw_verdict(*visit.at, visit.text("id"), visit.actor, visit.text("verdict"))
-    return _filing(visit, None)
+    return _filing(visit, {"kind": "withdraw", "verdicts": []})
 
 
 @pages.get("filing")

@@ -39,10 +39,11 @@ def judge_many(visit: Visit) -> Response:
     expected = visit.value("all", int)
     documents = visit.texts("id") if expected is None else _filter(visit)
     receipt = bulk.judge_many(*visit.at, documents, path, kind, visit.actor, expected=expected)
+    back = visit.again("explore", cursor=visit.text("cursor"))
     if not receipt.verdicts:
-        return visit.go(visit.again("explore"), f"Proposed {path}. An editor has to accept it.")
+        return visit.go(back, f"Proposed {path}. An editor has to accept it.")
     notice = f"{DONE[kind]} {path} on {counted(receipt.verdicts, 'document')}."
-    return visit.go(visit.again("explore"), notice, receipt)
+    return visit.go(back, notice, receipt)
 
 
 @pages.post("bulk-undo", Role.CONTRIBUTOR)

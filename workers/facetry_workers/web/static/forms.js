@@ -143,6 +143,9 @@ export function startForms() {
   });
   document.addEventListener("click", onClick);
   document.addEventListener("change", onChange);
+  document.addEventListener("input", ({ target }) => {
+    if ("ticks" in target.dataset) target.previousElementSibling.checked = true;
+  });
   addEventListener("pageshow", countTicked);
   all("[data-while-typing]").forEach(suggestWhileTyping);
   all("[data-drop]").forEach(acceptDrops);

@@ -11,15 +11,17 @@ const loading = new WeakSet();
 const outdated = new WeakSet();
 const times = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-export function fill(target, markup) {
+export function fill(target, markup, isRefresh = false) {
   const hadFocus = target.contains(document.activeElement);
+  const place = all("a, button", target).indexOf(document.activeElement);
   target.innerHTML = markup;
   shown.set(target, markup);
   activate(target);
   if (dialog.contains(target) && !dialog.open) dialog.showModal();
   if (hadFocus) {
     target.tabIndex = -1;
-    (target.querySelector(".done button") ?? target).focus({ preventScroll: true });
+    const next = target.querySelector(".done button") ?? (isRefresh && all("a, button", target)[place]);
+    (next || target).focus({ preventScroll: true });
   }
 }
 
@@ -39,7 +41,8 @@ async function load(panel) {
   loading.add(panel);
   try {
     const markup = await html(panel.dataset.source);
-    if (isFirst || (markup !== shown.get(panel) && !isInUse(panel))) fill(panel, markup);
+    // A refresh must not take away an offer to undo.
+    if (isFirst || (markup !== shown.get(panel) && !panel.querySelector(".done"))) fill(panel, markup, true);
   } catch (error) {
     if (isFirst) {
       panel.replaceChildren();
@@ -49,10 +52,6 @@ async function load(panel) {
   loading.delete(panel);
   if (outdated.delete(panel)) load(panel);
 }
-
-// A refresh must not take away the focus, or an offer to undo.
-const isInUse = (panel) =>
-  panel.querySelector(":focus-visible, .done") !== null && panel.id !== "history";
 
 async function watch(pulse) {
   const mark = () => pulse.firstElementChild.dataset.mark;
