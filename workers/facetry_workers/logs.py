@@ -24,7 +24,14 @@ from facetry.domain.errors import BadSettings, Unavailable
 log = logging.getLogger(__name__)
 
 _OURS = ("facetry", "facetry_workers")
-_QUOTE_NO_INPUT = (Unavailable, BadSettings, ConnectionError, OperationalError, AmqpError)
+_QUOTE_NO_INPUT = (
+    Unavailable,
+    BadSettings,
+    ImportError,
+    ConnectionError,
+    OperationalError,
+    AmqpError,
+)
 _SAFE_KEYS = ("name", "id", "description")
 """In Celery's reports on a task: the task's name, its id, and a phrase such as "raised"."""
 _HIDDEN = "…"
