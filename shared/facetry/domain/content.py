@@ -16,4 +16,4 @@ class Content(Struct, gc=False):
     metadata: dict[str, Any] | None = None
     """Only the fields in the collection's `learn_from` option count as text."""
     vector: bytes | None = None
-    """The encoder's vector for this text, where it has been computed before."""
+    """The encoder's vector for this text, which it leaves here. It ignores one that is outdated."""

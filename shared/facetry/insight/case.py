@@ -31,6 +31,7 @@ from facetry.insight.explanation import (
 )
 from facetry.insight.occurrences import Passage, spelling, terms_named
 from facetry.learn.arrays import Flags
+from facetry.learn.vocabulary import MEANING
 from facetry.text.terms import BLOCK_MASK, Block
 from facetry.text.tokens import words
 
@@ -172,6 +173,7 @@ class Case:
     def _names(self, terms: list[int], unknown: str = "(in no labelled document)") -> list[str]:
         reading, lexicon = self._reading, self._explainer.exemplars.lexicon.names
         names = {term: lexicon[term] for term in terms if term in lexicon}
+        names[MEANING] = "(the meaning of the whole text)"
         for place in np.flatnonzero(np.isin(reading.hashes, np.array(terms, np.uint64))).tolist():
             if (term := reading.terms[place]).hash not in names:
                 names[term.hash] = spelling(term, reading.text)

@@ -13,6 +13,7 @@ from facetry.insight.evidence import Reading, Values, is_piece
 from facetry.insight.exemplars import Census
 from facetry.insight.explanation import FeatureRow, Kind
 from facetry.learn.arrays import Flags, Ints
+from facetry.learn.vocabulary import MEANING
 from facetry.text.terms import BLOCK_MASK, Block
 
 Namer = Callable[[list[int]], list[str]]
@@ -24,6 +25,7 @@ _KINDS: dict[int, Kind] = {
     Block.CHARACTER_PAIR: "character pair",
     Block.MARKUP: "element",
     Block.LAYER: "layer",
+    MEANING & int(BLOCK_MASK): "encoder",
 }
 
 
@@ -58,14 +60,14 @@ class Contrast:
         self._midpoint = (ours + theirs) / 2
         self._expected = census.credited(weights * self._midpoint)
         self._baseline = bias + float(self._expected.sum())
-        gaps = np.abs(census.credited(weights * (ours - theirs)))
+        gaps = np.abs(self._pooled(census.credited(weights * (ours - theirs))))
         self._significance = gaps / (gaps.sum() or 1)
 
     def table(self, reading: Reading, limit: int, name: Namer) -> FeatureTable:
         """The `limit` most important features of each group, or with 0 all that count."""
         census, size = self.census, len(self.weights)
         added = self.weights * reading.vector
-        contributions = added * census.is_whole - self._expected
+        contributions = self._pooled(added * census.is_whole - self._expected)
         # A word that the model does not know may still count, by its pieces. It gets a row too.
         words, from_pieces = reading.words, reading.by_word(self.weights, is_piece(reading.hashes))
         known = reading.features[words] >= 0
@@ -76,10 +78,12 @@ class Contrast:
         of_strangers = np.bincount(which, from_pieces[~known], len(strangers))
         contributions = reading.reliance * np.append(contributions, of_strangers).astype(float)
         is_well = np.append(reading.vector > self._midpoint, np.ones(len(strangers), bool))
+        is_well[: census.space.dimensions] = True
 
         counting = np.flatnonzero(contributions)
         sizes, in_text = np.abs(contributions[counting]), reading.counts[census.is_whole].sum() or 1
-        chosen, total = counting[_largest(sizes, is_well[counting], limit)], sizes.sum()
+        is_meaning = counting < census.space.dimensions
+        chosen, total = counting[_largest(sizes, is_well[counting], limit, is_meaning)], sizes.sum()
         terms = np.append(census.space.hashes, strangers)[chosen].tolist()
         rows = []
         for row, term, feature in zip(chosen.tolist(), terms, name(terms), strict=True):
@@ -109,8 +113,14 @@ class Contrast:
             float(score), baseline, float(contributions.sum()), len(counting) - len(chosen), rows
         )
 
+    def _pooled(self, amounts: Values) -> Values:
+        """An encoder's dimensions mean nothing one by one, so the first stands for them all."""
+        if dimensions := self.census.space.dimensions:
+            amounts[0], amounts[1:dimensions] = amounts[:dimensions].sum(), 0
+        return amounts
 
-def _largest(sizes: Values, is_well: Flags, limit: int) -> Ints:
+
+def _largest(sizes: Values, is_well: Flags, limit: int, always: Flags) -> Ints:
     order = np.argsort(-sizes, kind="stable")
     ranks = np.where(is_well[order], is_well[order].cumsum(), (~is_well[order]).cumsum())
-    return order[ranks <= limit] if limit else order
+    return order[(ranks <= limit) | always[order]] if limit else order

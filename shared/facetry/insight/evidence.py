@@ -11,7 +11,7 @@ from facetry.domain.content import Content
 from facetry.domain.errors import Conflict, TooLarge
 from facetry.domain.schema import Category, Schema
 from facetry.insight.explanation import Highlights, Span
-from facetry.learn.arrays import Flags, Ints
+from facetry.learn.arrays import Flags, Floats, Ints
 from facetry.learn.counts import as_matrix
 from facetry.learn.model import Model
 from facetry.learn.specialists import LINEAR, Specialist
@@ -38,6 +38,8 @@ class Space:
         self.model, self.style = model, style
         self._terms = model.vocabulary if style is None or style.markers is None else style.markers
         self.hashes, self.find = self._terms.hashes, self._terms.find
+        self.dimensions = 0 if style else model.vocabulary.dimensions
+        """So many of the first features are the encoder's."""
         self.absent: Values | float = 0.0
         """A feature's value in a text that lacks it."""
         if isinstance(self._terms, Markers):
@@ -46,10 +48,10 @@ class Space:
     def __len__(self) -> int:
         return len(self.hashes)
 
-    def vectors(self, counted: TermCounts) -> csr_array:
+    def vectors(self, counted: TermCounts, encoded: Floats | None) -> csr_array:
         if self.style is not None and self.style.markers is not None:
             return csr_array(self.style.markers.vectors(counted))
-        return as_matrix(self.model.vocabulary.rows(counted), len(self))
+        return as_matrix(self.model.vocabulary.rows(counted, encoded), len(self))
 
     def weights(self, head: int) -> tuple[Values, float]:
         """A weight for every feature, and the bias."""
@@ -118,7 +120,8 @@ class Reading:
         counted = count_terms([content], learn_from)
         self.reliance = float(reliance(counted, space.style.usual_length)[0]) if space.style else 1
         """What the whole score is multiplied by."""
-        self.vector: Values = space.vectors(counted).toarray()[0].astype(np.float64)
+        encoded = space.model.vectors([content]) if space.dimensions else None
+        self.vector: Values = space.vectors(counted, encoded).toarray()[0].astype(np.float64)
         """By feature."""
         self._gained = self.vector - space.absent
         self.counts = np.bincount(self.features[self.features >= 0], minlength=len(space))

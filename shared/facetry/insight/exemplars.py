@@ -11,9 +11,10 @@ from scipy.sparse import csr_array
 from facetry.domain.content import Content
 from facetry.domain.decisions import Decisions
 from facetry.insight.evidence import Space, Values, is_piece
-from facetry.learn.arrays import Flags, Ints, owners
+from facetry.learn.arrays import Flags, Floats, Ints, owners
 from facetry.learn.corpus import Example
 from facetry.learn.counts import count_matrix, joined, selected
+from facetry.text.encoder import Encoder
 from facetry.text.terms import BLOCK_MASK, Block, count_terms, read
 from facetry.text.tokens import words
 
@@ -23,8 +24,9 @@ _BATCH = 256
 class Exemplars:
     """Their terms, labels and spellings, but not their texts. They outlive any one model."""
 
-    def __init__(self, learn_from: Sequence[str] = ()) -> None:
-        self.learn_from = learn_from
+    def __init__(self, learn_from: Sequence[str] = (), encoder: Encoder | None = None) -> None:
+        self.learn_from, self.encoder = learn_from, encoder
+        self.encoded: Floats | None = encoder.vectors([]) if encoder else None
         self.keys: list[int] = []
         self.decisions: list[Decisions] = []
         self.counted = count_terms([])
@@ -32,20 +34,24 @@ class Exemplars:
 
     def changed(self, examples: Iterable[Example], stale: Collection[int] = ()) -> "Exemplars":
         """A copy without the documents whose keys are `stale`, and with these."""
-        new, stays = Exemplars(self.learn_from), [key not in stale for key in self.keys]
+        new = Exemplars(self.learn_from, self.encoder)
+        stays = [key not in stale for key in self.keys]
         new.keys = list(compress(self.keys, stays))
         new.decisions = list(compress(self.decisions, stays))
         new._spellings = self._spellings.copy()
         batches = [self.counted if all(stays) else selected(self.counted, np.flatnonzero(stays))]
+        encoded = [] if self.encoded is None else [self.encoded[np.flatnonzero(stays)]]
         labelled = ((each, each.content) for each in examples if each.decisions and each.content)
         while batch := list(islice(labelled, _BATCH)):
             new.keys += [example.key for example, _ in batch]
             new.decisions += [example.decisions for example, _ in batch]
             contents = [content for _, content in batch]
             batches.append(count_terms(contents, self.learn_from))
+            if self.encoder:
+                encoded.append(self.encoder.vectors(contents, self.learn_from))
             for content in contents:
                 new._spellings.update(words(read(content, self.learn_from)[0], keep_case=True))
-        new.counted = joined(batches)
+        new.counted, new.encoded = joined(batches), np.concatenate(encoded) if encoded else None
         if "lexicon" in vars(self) and len(new._spellings) == len(self._spellings):
             new.lexicon = self.lexicon
         return new
@@ -91,7 +97,7 @@ class Census:
     def __init__(self, exemplars: Exemplars, space: Space) -> None:
         counted, size = exemplars.counted, len(space)
         self.space, self.is_whole = space, ~is_piece(space.hashes)
-        self._vectors = space.vectors(counted)
+        self._vectors = space.vectors(counted, exemplars.encoded)
         found = np.where(is_piece(counted.hashes), -1, space.find(counted.hashes))
         self._counts = count_matrix(counted, found, size)
         self._totals = [_column_sums(self._vectors), _column_sums(self._counts)]

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from facetry.domain.profiles import STYLE_WORDS
 from facetry.domain.schema import Profile
 
-Kind = Literal["word", "pair", "character", "character pair", "element", "layer"]
+Kind = Literal["word", "pair", "character", "character pair", "element", "layer", "encoder"]
 Role = Literal["text", "class", "others"]
 Level = Literal["high", "medium", "low"]
 

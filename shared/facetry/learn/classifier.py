@@ -1,7 +1,7 @@
 """The learner as a scikit-learn estimator over raw text."""
 
 from collections.abc import Iterable, Sequence
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Literal, Self
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -18,11 +18,12 @@ from facetry.domain.content import Content
 from facetry.domain.decisions import UNDECIDED, Decisions
 from facetry.domain.drafts import Draft
 from facetry.domain.errors import BadInput, DamagedModel
-from facetry.domain.schema import Category, Facet, Schema
+from facetry.domain.schema import Category, Facet, Options, Schema
 from facetry.learn.arrays import pack, unpack
 from facetry.learn.learner import UNLABELLED_SAMPLE, Example, Learner
 from facetry.learn.measures import f_measure
 from facetry.learn.model import Model
+from facetry.text.encoder import checked_encoder
 
 Task = Literal["paths", "classes", "indicators"]
 Filed = list[list[int] | None]
@@ -50,9 +51,17 @@ class FacetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     recall_weight : the beta of the F-measure that the thresholds aim for.
     exclusive : whether a text has at most one category. None infers it from the labels.
+    encoder : a sentence encoder's folder, or its name on the Hugging Face hub. Needs the extra.
     """
 
-    def __init__(self, *, recall_weight: float = 1.0, exclusive: bool | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        recall_weight: float = 1.0,
+        exclusive: bool | None = None,
+        encoder: str | PathLike[str] | None = None,
+    ) -> None:
+        self.encoder = encoder
         self.recall_weight = recall_weight
         self.exclusive = exclusive
 
@@ -70,7 +79,9 @@ class FacetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             for key, (content, ids) in enumerate(zip(contents, filed, strict=True))
             if key not in spare
         )
-        model = Learner().fit(self.schema_, examples)
+        encoder = None if self.encoder is None else checked_encoder(fspath(self.encoder))
+        schema = Schema(self.schema_.nodes.values(), Options(encoder=encoder))
+        model = Learner().fit(schema, examples)
         if model is None:
             raise BadInput("The labels name no category, so there is nothing to learn.")
         self.model_ = model
@@ -135,6 +146,8 @@ class FacetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         loaded.task_, loaded.classes_ = saved.task, np.array(saved.classes)
         loaded.schema_ = Schema([saved.facet, *saved.categories])
         loaded.model_ = Model.from_parts(parts)
+        if meaning := loaded.model_.vocabulary.meaning:
+            loaded.encoder = meaning.name
         return loaded
 
     def __sklearn_tags__(self) -> Tags:

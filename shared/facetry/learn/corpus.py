@@ -11,11 +11,13 @@ from scipy.sparse import csr_array
 from facetry.domain.content import Content
 from facetry.domain.decisions import UNDECIDED, Decisions
 from facetry.domain.schema import Category, Schema
-from facetry.learn.arrays import NO, UNKNOWN, YES, Flags, Ints, Truths, starts_of
+from facetry.learn.arrays import NO, UNKNOWN, YES, Flags, Floats, Ints, Truths, starts_of
 from facetry.learn.counts import as_matrix, joined
+from facetry.learn.meaning import Meaning
 from facetry.learn.solver import FOLDS
 from facetry.learn.specialists import is_special
 from facetry.learn.vocabulary import Rows, Vocabulary
+from facetry.text.encoder import load_encoder
 from facetry.text.terms import TermCounts, count_terms
 
 _BATCH = 256
@@ -98,9 +100,12 @@ class Corpus:
         self._prints: dict[int, int] = {}
         self._name_rows: dict[tuple[int, str], int] = {}
         self._dealt: Counter[int] = Counter()
-        counted = self._add(schema, examples)
-        self.vocabulary = Vocabulary.of(counted)
-        self.rows = self.vocabulary.rows(counted)
+        name = schema.options.encoder
+        self._encoder = load_encoder(name) if name else None
+        counted, vectors = self._add(schema, examples)
+        meaning = Meaning.of(name, self._encoder, vectors) if name and self._encoder else None
+        self.vocabulary = Vocabulary.of(counted, meaning)
+        self.rows = self.vocabulary.rows(counted, vectors)
         self.counted = counted if any(map(is_special, schema.facets.values())) else None
         """Each row's terms, kept only for the specialists."""
 
@@ -134,11 +139,11 @@ class Corpus:
                 if number != self.labelling[row]:
                     self.labelling[row] = number
                     relabelled.append(row)
-        counted = self._add(schema, rewritten)
+        counted, vectors = self._add(schema, rewritten)
         if len(self) > before:
             self.counted = self.counted and joined([self.counted, counted])
             self.vocabulary = self.vocabulary.extended(counted)
-            old, new = self.rows, self.vocabulary.rows(counted)
+            old, new = self.rows, self.vocabulary.rows(counted, vectors)
             self.rows = Rows(
                 np.append(old.starts, old.starts[-1] + new.starts[1:]),
                 np.append(old.features, new.features),
@@ -161,7 +166,7 @@ class Corpus:
         if row is not None:
             self.alive[row], self.labelling[row] = False, 0
 
-    def _add(self, schema: Schema, examples: Iterable[Example]) -> TermCounts:
+    def _add(self, schema: Schema, examples: Iterable[Example]) -> tuple[TermCounts, Floats]:
         added: list[tuple[int, int, int, int]] = []
 
         def contents() -> Iterator[Content]:
@@ -181,13 +186,27 @@ class Corpus:
                     added.append((_NAME_KEY, 0, category, 0))
                     yield Content(text)
 
-        counted = _count_in_batches(contents(), schema.options.learn_from)
+        read = self._read_in_batches(contents(), schema.options.learn_from)
         keys, labelling, named, folds = np.array(added, np.int64).reshape(-1, 4).T
         self.keys, self.named = np.append(self.keys, keys), np.append(self.named, named)
         self.labelling = np.append(self.labelling, labelling)
         self.folds = np.append(self.folds, folds.astype(np.uint8))
         self.alive = np.append(self.alive, np.ones(len(added), bool))
-        return counted
+        return read
+
+    def _read_in_batches(
+        self, contents: Iterator[Content], learn_from: Sequence[str]
+    ) -> tuple[TermCounts, Floats]:
+        """The texts' terms, and the encoder's vectors if there is one."""
+        encoder, batches = self._encoder, [count_terms([])]
+        vectors = [np.zeros((0, encoder.dimensions if encoder else 0), np.float32)]
+        while batch := list(islice(contents, _BATCH)):
+            starts, hashes, counts = count_terms(batch, learn_from)
+            # The copies let go of the room that the compiled loop reserved for the worst case.
+            batches.append(TermCounts(starts, hashes.copy(), counts.copy()))
+            if encoder:
+                vectors.append(encoder.vectors(batch, learn_from))
+        return joined(batches), np.concatenate(vectors)
 
     def _next_fold(self, labelling: int) -> int:
         """Each category's examples are dealt round the folds, so that a rare one is spread out."""
@@ -200,7 +219,7 @@ class Corpus:
 def _print(content: Content) -> int:
     """Tells a text that is only sent again from one that has changed."""
     others = repr((content.layers, content.metadata))
-    return hash((content.text, content.title, content.format, others, content.vector))
+    return hash((content.text, content.title, content.format, others))
 
 
 def _name_texts(schema: Schema) -> Iterator[tuple[int, str]]:
@@ -208,12 +227,3 @@ def _name_texts(schema: Schema) -> Iterator[tuple[int, str]]:
         above = [schema.categories[c].name for c in sorted(schema.implied_yes(category.id))]
         yield category.id, "\n".join([category.name, *above, category.description]).strip()
         yield from ((category.id, name) for name in category.names[1:])
-
-
-def _count_in_batches(contents: Iterator[Content], learn_from: Sequence[str]) -> TermCounts:
-    batches = [count_terms([])]
-    while batch := list(islice(contents, _BATCH)):
-        counted = count_terms(batch, learn_from)
-        # The copies let go of the room that the compiled loop reserved for the worst case.
-        batches.append(TermCounts(counted.starts, counted.hashes.copy(), counted.counts.copy()))
-    return joined(batches)

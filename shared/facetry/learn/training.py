@@ -110,6 +110,7 @@ class Trainer:
         self._solve(trial, weights, np.zeros((len(trial), LANES), np.float32), lesson.folds)
         learned = self._weights[:, 0]
         telling = np.flatnonzero(learned > _SMALLEST_WEIGHT)
+        telling = telling[telling >= self._corpus.vocabulary.dimensions]
         telling = telling[np.argsort(-learned[telling])]
         starts = self._columns.indptr
         telling = telling[np.cumsum(starts[telling + 1] - starts[telling]) <= _POSTINGS * len(pool)]
@@ -151,6 +152,7 @@ class Trainer:
 
     def _pruned(self, bias: float) -> Weights:
         sizes = np.abs(self._weights[:, 0])
+        sizes[: self._corpus.vocabulary.dimensions] = np.inf  # each is small, but all are in use
         kept = np.flatnonzero(sizes > _SMALLEST_WEIGHT)
         if len(kept) > self._most_weights:
             largest = np.argpartition(sizes[kept], -self._most_weights)[-self._most_weights :]

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numba import njit
 
-from facetry.learn.arrays import Floats, Indices, Ints
+from facetry.learn.arrays import Floats, Indices, Ints, starts_of
+from facetry.learn.meaning import Meaning
 from facetry.text.terms import BLOCK_MASK, Block, Hashes, TermCounts
 
 BLOCK_LENGTHS = {
@@ -21,6 +23,8 @@ BLOCK_LENGTHS = {
     Block.MARKUP: 0.5,
     Block.LAYER: 0.7,
 }
+MEANING = 0x9E3779B97F4A7C1F
+"""The hash of an encoder's first dimension. Its block, which no term has, is that of them all."""
 MAX_FEATURES = 2_000_000
 """A full fit keeps the most widespread terms. Updates may add more."""
 
@@ -56,15 +60,20 @@ class Vocabulary(Struct, frozen=True, dict=True):
     rarest: float
     fitted: int
     """How many features the full fit made. Updates added the rest."""
+    meaning: Meaning | None = None
+    """With an encoder, the first features are its dimensions, under hashes that no term has."""
 
     @classmethod
-    def of(cls, counted: TermCounts) -> "Vocabulary":
+    def of(cls, counted: TermCounts, meaning: Meaning | None = None) -> "Vocabulary":
         hashes, spread = _worth_keeping(counted.hashes)
         # Widespread terms come first, so that their weights lie together in the processor's cache.
         order = np.argsort(-spread, kind="stable")[:MAX_FEATURES]
         texts = len(counted.starts)
         idf = (1 + np.log(texts / (1 + spread[order]))).astype(np.float32)
-        return cls(hashes[order], idf, float(1 + np.log(max(texts, 2) / 2)), len(order))
+        dimensions = np.arange(len(meaning.centre) if meaning else 0, dtype=np.uint64)
+        hashes = np.append((dimensions + _ONE) * np.uint64(MEANING) | BLOCK_MASK, hashes[order])
+        idf = np.append(np.zeros(len(dimensions), np.float32), idf)
+        return cls(hashes, idf, float(1 + np.log(max(texts, 2) / 2)), len(hashes), meaning)
 
     def extended(self, counted: TermCounts) -> "Vocabulary":
         hashes, _ = _worth_keeping(counted.hashes)
@@ -72,18 +81,27 @@ class Vocabulary(Struct, frozen=True, dict=True):
         if not len(new):
             return self
         idf = np.append(self.idf, np.full(len(new), self.rarest, np.float32))
-        return Vocabulary(np.append(self.hashes, new), idf, self.rarest, self.fitted)
+        return replace(self, hashes=np.append(self.hashes, new), idf=idf)
 
     def __len__(self) -> int:
         return len(self.hashes)
+
+    @property
+    def dimensions(self) -> int:
+        """How many features are the encoder's."""
+        return len(self.meaning.centre) if self.meaning else 0
 
     def find(self, hashes: Hashes) -> Ints:
         """The feature of each term, or -1."""
         return _find(self._table, hashes)
 
-    def rows(self, counted: TermCounts) -> Rows:
+    def rows(self, counted: TermCounts, vectors: Floats | None = None) -> Rows:
+        """Without the encoder's `vectors`, the rows hold only the terms."""
         found = self.find(counted.hashes)
-        return Rows(*_weigh(*counted, found, self._idf_from_unknown))
+        rows = Rows(*_weigh(*counted, found, self._idf_from_unknown))
+        if self.meaning is None or vectors is None:
+            return rows
+        return _led_by(self.meaning.values(vectors), rows)
 
     @cached_property
     def _idf_from_unknown(self) -> Floats:
@@ -94,6 +112,17 @@ class Vocabulary(Struct, frozen=True, dict=True):
         table = np.zeros(2 << (len(self) + len(self) // 4).bit_length(), np.uint64)
         _fill(table, self.hashes)
         return table
+
+
+def _led_by(dense: Floats, rows: Rows) -> Rows:
+    """Each row with its dense values in front, unless they are all zero."""
+    has, width = dense.any(axis=1), dense.shape[1]
+    places = np.repeat(rows.starts[:-1][has], width)
+    return Rows(
+        rows.starts + starts_of(width * has),
+        np.insert(rows.features, places, np.tile(np.arange(width, dtype=np.uint32), has.sum())),
+        np.insert(rows.values, places, dense[has].ravel()),
+    )
 
 
 def _worth_keeping(hashes: Hashes) -> tuple[Hashes, Ints]:

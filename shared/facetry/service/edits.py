@@ -11,6 +11,7 @@ from facetry.domain.repair import Reversal, check_shape
 from facetry.domain.schema import Schema
 from facetry.domain.times import to_datetime
 from facetry.service import reclassifying
+from facetry.service.encoding import require_say, with_checked_encoder
 from facetry.service.proposing import propose
 from facetry.service.runtime import Change, Runtime, View
 from facetry.store import schemas
@@ -49,6 +50,7 @@ def apply_edit(
     With `version`, refuse it if the schema has changed since then.
     """
     actor.require(Role.CONTRIBUTOR)
+    edit = with_checked_encoder(edit, actor)
     with runtime.change(name, create=True) as change:
         require_version(change, version)
         before, after, proposal = change.schema, edited(change.schema, edit), None
@@ -76,7 +78,7 @@ def commit_edit(change: Change, schema: Schema, summary: str, actor: Actor) -> N
     reversal = Reversal.between(change.schema, schema)
     if reversal != Reversal():
         check_shape(schema)
-        _install(change, schema)
+        _install(change, schema, actor)
         id = change.collection.id
         schemas.record_edit(change.conn, id, summary, actor.name, change.now, reversal)
 
@@ -88,7 +90,7 @@ def undo(runtime: Runtime, name: str, actor: Actor, *, version: int | None = Non
         require_version(change, version)
         edit, schema = next_reversal(change, undoing=True)
         edit.undone_by, edit.undone_at = actor.name, change.now
-        return _reverse(change, edit, schema)
+        return _reverse(change, edit, schema, actor)
 
 
 def redo(runtime: Runtime, name: str, actor: Actor, *, version: int | None = None) -> PastEdit:
@@ -98,7 +100,7 @@ def redo(runtime: Runtime, name: str, actor: Actor, *, version: int | None = Non
         require_version(change, version)
         edit, schema = next_reversal(change, undoing=False)
         edit.undone_by = edit.undone_at = None
-        return _reverse(change, edit, schema)
+        return _reverse(change, edit, schema, actor)
 
 
 def next_reversal(view: View, *, undoing: bool) -> tuple[StoredEdit, Schema]:
@@ -116,13 +118,14 @@ def edit_history(runtime: Runtime, name: str, limit: int = 100) -> list[PastEdit
         return list(map(_shown, schemas.history(view.conn, view.collection.id, limit)))
 
 
-def _reverse(change: Change, edit: StoredEdit, schema: Schema) -> PastEdit:
+def _reverse(change: Change, edit: StoredEdit, schema: Schema, actor: Actor) -> PastEdit:
     schemas.record_reversal(change.conn, edit, Reversal.between(change.schema, schema))
-    _install(change, schema)
+    _install(change, schema, actor)
     return _shown(edit)
 
 
-def _install(change: Change, schema: Schema) -> None:
+def _install(change: Change, schema: Schema, actor: Actor) -> None:
+    require_say(change.schema.options, schema.options, actor)
     change.set_schema(schema)
     behind = change.collection.reclassified != change.collection.model
     if behind and schema.options.reclassify == "at-once":

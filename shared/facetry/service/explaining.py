@@ -121,14 +121,16 @@ class _Explainers:
 
     def current(self, runtime: Runtime, view: View, model: Model, version: int | None) -> Explainer:
         collection, learn_from = view.collection, model.header.learn_from
+        encoder = model.vocabulary.meaning.encoder if model.vocabulary.meaning else None
         with self._locks[collection.id]:
             kept = self._kept.pop(collection.id, None)
             if (
                 kept is None
                 or kept.schema_version != collection.schema_version
                 or kept.explainer.exemplars.learn_from != learn_from
+                or kept.explainer.exemplars.encoder is not encoder
             ):
-                exemplars, taught = Exemplars(learn_from), 0
+                exemplars, taught = Exemplars(learn_from, encoder), 0
             else:
                 exemplars, taught = kept.explainer.exemplars, kept.taught
             if taught < collection.taught:

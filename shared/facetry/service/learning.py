@@ -12,12 +12,14 @@ from facetry.learn.learner import UNLABELLED_SAMPLE, Example, Learner
 from facetry.learn.lessons import FEWEST_UNLABELLED
 from facetry.learn.model import Model
 from facetry.service import aims, live, reclassifying
+from facetry.service.encoding import encoded
 from facetry.service.leases import Lease, holding
 from facetry.service.runtime import Change, Runtime, View
 from facetry.service.status import learner_lease
 from facetry.store import documents, models
 from facetry.store.collections import Collection
 from facetry.store.documents import Stored
+from facetry.text.encoder import EncoderOutage
 
 log = logging.getLogger(__name__)
 
@@ -57,9 +59,9 @@ def learn(runtime: Runtime, name: str, *, full: bool = False) -> bool:
             return False
         try:
             _cycle(runtime, name, lease, full)
-        except Unavailable:
-            raise
         except Exception as error:
+            if isinstance(error, Unavailable) and not isinstance(error, EncoderOutage):
+                raise
             with suppress(Unavailable), runtime.change(name) as change:
                 change.collection.failure = f"Learning failed: {type(error).__name__}: {error}"
                 change.collection.failed_at = change.now
@@ -96,10 +98,11 @@ def _fit(runtime: Runtime, view: View, from_nothing: bool) -> _Outcome:
     # Taken out while it works, so that a failure cannot leave a half-updated learner behind.
     warm = learners.pop(collection.id, None)
     if warm and not from_nothing and _can_go_on(view, warm):
-        outcome = _Outcome(_update(view, warm), collection, full_fit=False)
+        outcome = _Outcome(_update(runtime, view, warm), collection, full_fit=False)
     else:
         warm = _Warm(Learner(), 0, 0, collection.documents)
-        outcome = _Outcome(warm.learner.fit(view.schema, _examples(view)), collection, True)
+        model = warm.learner.fit(view.schema, _examples(runtime, view))
+        outcome = _Outcome(model, collection, full_fit=True)
     warm.clock, warm.schema_version = collection.clock, collection.schema_version
     if outcome.model:
         learners[collection.id] = warm
@@ -114,16 +117,19 @@ def _can_go_on(view: View, warm: _Warm) -> bool:
     return not doubled and warm.learner.fits(view.schema) and not warm.learner.outgrown(changes)
 
 
-def _examples(view: View) -> Iterator[Example]:
-    for row in documents.taught_since(view.conn, view.collection, 0):
+def _examples(runtime: Runtime, view: View) -> Iterator[Example]:
+    for row in encoded(runtime, view, documents.taught_since(view.conn, view.collection, 0)):
         if row.labelling_json:
             yield _example(view, row)
-    for row in documents.unlabelled_sample(view.conn, view.collection, UNLABELLED_SAMPLE):
+    sample = documents.unlabelled_sample(view.conn, view.collection, UNLABELLED_SAMPLE)
+    for row in encoded(runtime, view, sample):
         yield Example(row.number, row.document(), UNDECIDED)
 
 
-def _update(view: View, warm: _Warm) -> Model | None:
-    rows = list(documents.taught_since(view.conn, view.collection, warm.clock))
+def _update(runtime: Runtime, view: View, warm: _Warm) -> Model | None:
+    rows = list(
+        encoded(runtime, view, documents.taught_since(view.conn, view.collection, warm.clock))
+    )
     changed = {row.number: _example(view, row) for row in rows if row.text is not None}
     if warm.schema_version != view.collection.schema_version:
         for number, labelling in documents.labellings(view.conn, view.collection):

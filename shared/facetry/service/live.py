@@ -139,7 +139,11 @@ def fall_back(runtime: Runtime, name: str, damage: DamagedModel, unreadable: int
 def warm_up(runtime: Runtime) -> None:
     """Load the compiled loops and the live models, so that the first request is as quick as any."""
     from facetry.learn import model
+    from facetry.text.encoder import EncoderOutage
 
     model.warm_up()
     for collection in runtime.all_collections()[: runtime.settings.loaded_models]:
-        live_model(runtime, collection.name).score([Content("warm")])
+        try:
+            live_model(runtime, collection.name).score([Content("warm")])
+        except EncoderOutage as outage:  # the other collections can still be served
+            log.error("%s: %s", collection.name, outage)

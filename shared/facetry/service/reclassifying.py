@@ -11,6 +11,7 @@ from facetry.domain.results import Answer, result_of
 from facetry.domain.schema import Schema
 from facetry.domain.streams import CHANGES
 from facetry.domain.times import DAY
+from facetry.service.encoding import encoded
 from facetry.service.leases import holding, lease_end
 from facetry.service.live import Live, live_model
 from facetry.service.runtime import Change, Runtime, View
@@ -99,7 +100,7 @@ def _rescore(
     visited = 0
     updates: list[tuple[Stored, bool]] = []
     with runtime.view(name) as view:
-        for group in _groups(select(view, live.version)):
+        for group in _groups(encoded(runtime, view, select(view, live.version))):
             visited += len(group)
             updates += _updates(live, view.schema, group)
     with runtime.change(name) as change:
