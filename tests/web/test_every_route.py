@@ -147,13 +147,19 @@ def test_a_route_needs_its_role_and_keeps_text_as_text(world, route):
 
 
 @pytest.mark.parametrize("route", ROUTES)
-@pytest.mark.parametrize("nonsense", [EVIL, "", "\0", "9" * 30, "//"])
-def test_nonsense_in_any_field_is_never_a_fault_of_the_server(world, route, nonsense):
-    for field in ROUTES[route][1].keys() - {"files"} | {"collection"}:
-        if (route, field) != ("POST curve", "collection"):
+def test_nonsense_in_any_field_is_never_a_fault_of_the_server(world, route):
+    for field in sorted(ROUTES[route][1].keys() - {"files"}):
+        for nonsense in (EVIL, "", "\0", "9" * 30, "//"):
             response = call(world[1]["installation"], route, **{field: nonsense})
             assert response.status_code < 500
             assert_safe(response)
+
+
+@pytest.mark.parametrize("name", [EVIL + "2", "\0", "x" * 1000])
+def test_a_collection_that_cannot_be_opened_is_refused_on_a_safe_page(world, name):
+    refusal = world[1]["installation"].get("explore", collection=name)
+    assert refusal.is_client_error
+    assert_safe(refusal)
 
 
 def assert_safe(response):

@@ -36,7 +36,7 @@ def served(tmp_path_factory):
         subprocess.Popen(command, env=site.env, stderr=terminal, start_new_session=True)
     )
     os.close(terminal)
-    with open(screen) as lines:
+    with os.fdopen(screen) as lines:
         site.link = next(line.strip() for line in lines if "/app/sign-in" in line)
         yield site
         site.close()
@@ -140,7 +140,7 @@ def test_from_an_empty_installation_to_a_new_category_and_back(browser, served):
     tab.open("schema?path=topic/astronomy")
     page.get_by_text("Merge", exact=True).click()
     page.get_by_label("Merge into").fill("topic/politics")
-    page.get_by_role("option").first.click()
+    page.locator("#into-options").get_by_role("option").first.click()
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_role("dialog")).to_contain_text("4 → 0")
     tab.check()

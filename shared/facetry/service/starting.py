@@ -11,9 +11,9 @@ from facetry.domain.limits import MAX_BATCH
 from facetry.domain.people import Actor, Role
 from facetry.domain.verdicts import parse_verdict
 from facetry.service.edits import commit_edit
-from facetry.service.labelled import labelled
 from facetry.service.runtime import Runtime
 from facetry.service.verdicts import judge_within
+from facetry.store.documents import count_labelled
 
 _EXAMPLES_EACH, _MOST_EXAMPLES = 3, 30
 
@@ -31,7 +31,7 @@ def progress(runtime: Runtime, name: str) -> Progress:
     with runtime.view(name) as view:
         documents, categories = view.collection.documents, len(view.schema.categories)
         wanted = max(min(_EXAMPLES_EACH * categories, _MOST_EXAMPLES, documents // 2), 1)
-        done = len(labelled(runtime, view))
+        done = count_labelled(view.conn, view.collection)
     return Progress(documents, categories, done, wanted, view.collection.model)
 
 

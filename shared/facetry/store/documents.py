@@ -252,6 +252,11 @@ def count_taught_since(conn: Connection, collection: Collection, clock: int) -> 
     return conn.scalar(sa.select(sa.func.count()).where(_taught(collection, clock))) or 0
 
 
+def count_labelled(conn: Connection, collection: Collection) -> int:
+    query = sa.select(sa.func.count()).where(_taught(collection, 0))
+    return conn.scalar(query.where(table.c.labelling_json.is_not(None))) or 0
+
+
 def scan(conn: Connection, *conditions: sa.ColumnElement[bool]) -> Iterator[Stored]:
     """Streams the rows in the order of their numbers."""
     query = sa.select(table).where(*conditions).order_by(table.c.number)

@@ -7,6 +7,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec import json
 
+from facetry.domain.limits import MAX_BODY_BYTES
 from facetry.domain.paths import join_path, split_path
 from facetry.insight.explanation import Highlights, Span
 from facetry.insight.reports import legible
@@ -69,6 +70,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    environment.globals["most_bytes"] = MAX_BODY_BYTES
     environment.filters |= {
         "confidence": _confidence,
         "counted": counted,

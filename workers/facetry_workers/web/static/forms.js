@@ -15,6 +15,7 @@ async function send(form, submitter) {
   form.ariaBusy = "true";
   clearErrors(form);
   try {
+    all("[data-most-bytes]", form).forEach(checkSize);
     const response = await (form.method === "post"
       ? ask(action, { method: "POST", body: data })
       : ask(`${action}?${new URLSearchParams(data)}`));
@@ -28,6 +29,13 @@ async function send(form, submitter) {
     showError(form.checkVisibility() ? form : target, error).scrollIntoView({ block: "nearest" });
   } finally {
     form.ariaBusy = null;
+  }
+}
+
+// The server would refuse it too, but a browser reports that as a broken connection.
+function checkSize({ files, dataset: { mostBytes } }) {
+  if ([...files].reduce((sum, file) => sum + file.size, 0) > mostBytes) {
+    throw new Error(`The files come to over ${mostBytes / 2 ** 20} MB. Send fewer at a time.`);
   }
 }
 
