@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint constraints
+.PHONY: demo test bench lint constraints
 
 demo: .venv/.product ## Take the tour, on real text that needs no download
 	$(BIN)/facetry demo
@@ -10,6 +10,9 @@ demo: .venv/.product ## Take the tour, on real text that needs no download
 test: .venv/.tools ## Run every test, against real servers
 	tests/install-programs
 	$(BIN)/pytest
+
+bench: .venv/.tools ## Time every feature through every interface; OPTIONS=--help for less
+	PYTHONPATH=tests OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.everything $(OPTIONS)
 
 lint: .venv/.tools
 	$(BIN)/ruff check .
