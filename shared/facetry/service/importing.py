@@ -202,7 +202,9 @@ def _declare(
         def copies() -> Iterator[tuple[Document, document_store.Stored | None]]:
             for batch in in_batches(documents, _size):
                 ids = [document.id for document in batch]
-                rows = document_store.by_ids(change.conn, change.collection.id, ids)
+                rows = document_store.by_ids(
+                    change.conn, change.collection.id, ids, with_text=False
+                )
                 for document in batch:
                     row = rows.get(document.id)
                     if row and not overrule:

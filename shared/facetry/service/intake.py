@@ -68,7 +68,7 @@ def delete(
     """Remove the text, labels and suggestions of these documents. Returns the ids that existed."""
     actor.require(Role.EDITOR)
     with runtime.change(name, create=sent_at is not None) as change:
-        stored = document_store.by_ids(change.conn, change.collection.id, ids)
+        stored = document_store.by_ids(change.conn, change.collection.id, ids, with_text=False)
         doomed: dict[str, tuple[Stored, int]] = {}
         marks: dict[str, Stored] = {}
         for position, id in enumerate(ids):

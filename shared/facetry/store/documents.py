@@ -140,14 +140,24 @@ _partial_index("documents_pending", "pending", "collection", "number")
 
 _FIELDS = Stored.__struct_fields__
 _COLUMNS = ", ".join(_FIELDS)
+_COLUMNS_WITHOUT_TEXT = ", ".join(
+    (
+        *_FIELDS[: _FIELDS.index("extras_json")],
+        "NULL, NULL, ''",
+        "CASE WHEN text NOTNULL THEN '' END",
+    )
+)
 _INSERT = f"INSERT INTO documents ({_COLUMNS}) VALUES ({', '.join('?' * len(_FIELDS))})"
 _ALIVE = table.c.text.is_not(None)
 _LOOKUP_SIZE = 1000
 
 
-def by_ids(conn: Connection, collection: int, ids: Sequence[str]) -> dict[str, Stored]:
-    """The rows that exist, those of deleted documents too."""
-    rows = _look_up(conn, _COLUMNS, "collection = ? AND", [collection], "id", ids)
+def by_ids(
+    conn: Connection, collection: int, ids: Sequence[str], *, with_text: bool = True
+) -> dict[str, Stored]:
+    """The rows that exist, those of deleted documents too. Without it, a text reads as empty."""
+    columns = _COLUMNS if with_text else _COLUMNS_WITHOUT_TEXT
+    rows = _look_up(conn, columns, "collection = ? AND", [collection], "id", ids)
     return {row[2]: Stored(*row) for row in rows}
 
 
