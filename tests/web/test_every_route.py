@@ -155,7 +155,7 @@ def test_nonsense_in_any_field_is_never_a_fault_of_the_server(world, route):
             assert_safe(response)
 
 
-@pytest.mark.parametrize("name", [EVIL + "2", "\0", "x" * 1000])
+@pytest.mark.parametrize("name", [EVIL + "2", "a\x01", "x" * 1000])
 def test_a_collection_that_cannot_be_opened_is_refused_on_a_safe_page(world, name):
     refusal = world[1]["installation"].get("explore", collection=name)
     assert refusal.is_client_error
