@@ -99,7 +99,7 @@ def precision_recall(runtime: Runtime, name: str, path: str) -> Tradeoff:
         if number in known and (truth := known[number].decisions.of(category)) is not None
     ]
     facet, own_path = schema.facets[category.facet].name, schema.paths[category.id]
-    outcomes = _out_of_fold(replay, live, schema, known, 1).values()
+    outcomes = _out_of_fold(replay, live, schema, known, k=0).values()
     for each in figures(outcomes, schema, _learned(live, schema, known), 1):
         for row in each.categories if each.facet == facet else ():
             if row.category == own_path and row.support:
@@ -121,9 +121,10 @@ def _out_of_fold(
 ) -> dict[int, Outcome]:
     answers = replay.answers()
     enforce(live.required().header.aims, answers, schema, out_of_fold=True)
-    # Twice as deep, since categories that are unknown for a document drop out of its ranking.
-    for answer, candidates in zip(answers, replay.candidates(2 * k), strict=True):
-        answer.candidates = candidates
+    if k:
+        # Twice as deep, since categories that are unknown for a document drop out of its ranking.
+        for answer, candidates in zip(answers, replay.candidates(2 * k), strict=True):
+            answer.candidates = candidates
     return {
         number: outcome_of(known[number].decisions, answer)
         for number, answer in zip(replay.keys, answers, strict=True)

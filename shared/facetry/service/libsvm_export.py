@@ -1,7 +1,7 @@
 """One category of a collection as LIBSVM data: label 1 for a yes, 0 for a no, tf-idf features."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -70,12 +70,13 @@ def export_category(
 
     if not any(map(terms_of, training)):
         raise Conflict(f"The documents that are labelled for {path!r} have no words.")
-    weigher = TfidfVectorizer(analyzer=terms_of, sublinear_tf=True).fit(training)
+    weigher = TfidfVectorizer(analyzer=terms_of, sublinear_tf=True)
 
-    def part(chosen: Sequence[_Case]) -> Part:
-        rows = sparse.csr_array(weigher.transform(chosen) if chosen else (0, 1)).sorted_indices()
+    def part(chosen: Sequence[_Case], weigh: Callable[..., Any] = weigher.transform) -> Part:
+        rows = sparse.csr_array(weigh(chosen) if chosen else (0, 1)).sorted_indices()
         labels = np.array([bool(case.truth) for case in chosen], float)
         return Part([case.id for case in chosen], Dataset(labels, rows, path))
 
     unknown = [case for case in cases if case.truth is None]
-    return Export(list(weigher.get_feature_names_out()), part(training), part(test), part(unknown))
+    fitted = part(training, weigher.fit_transform)
+    return Export(list(weigher.get_feature_names_out()), fitted, part(test), part(unknown))

@@ -3,6 +3,8 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator
+from copy import copy
+from functools import cache
 from itertools import islice
 
 from msgspec import Struct
@@ -121,6 +123,7 @@ class _Tally:
         self.examples_before: Counter[int] = Counter()
         self.examples_after: Counter[int] = Counter()
         self.affected = self.to_sort = 0
+        self.is_moved = cache(lambda id: _path(before, id) != _path(after, id))
         new = after.categories.keys() - before.categories.keys()
         self.split = {parent for category in new for parent in after.parents(category)}
 
@@ -129,9 +132,7 @@ class _Tally:
         filed_after = filed | {waiting} if waiting else filed
         self.examples_before.update(_yes(self.before, filed))
         self.examples_after.update(yes := _yes(self.after, filed_after))
-        self.affected += sum(
-            id not in filed or _path(self.before, id) != _path(self.after, id) for id in filed_after
-        )
+        self.affected += sum(id not in filed or self.is_moved(id) for id in filed_after)
         self.to_sort += any(yes.isdisjoint(self.after.children(id)) for id in yes & self.split)
 
     def touched(self) -> Iterator[Touched]:
@@ -159,7 +160,8 @@ def _suggestions_changed(view: View, live: Live, after: Schema) -> tuple[int, bo
     before, collection = view.schema, view.collection
     if live.model is None or (needs := effect(before, after)) == "none":
         return 0, False
-    model = live.model.retuned(after) if needs == "thresholds" else live.model
+    # A model stays prepared for one schema, so each of the two gets its own.
+    model = live.model.retuned(after) if needs == "thresholds" else copy(live.model)
     numbers = range(collection.first_number, collection.next_number)
     sample = iter(sorted(random.Random(0).sample(numbers, min(SAMPLE, len(numbers)))))
     seen = changed = 0
