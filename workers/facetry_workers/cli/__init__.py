@@ -1,9 +1,12 @@
 """The `facetry` command. Each public module here adds its commands through its `app`."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 import typer
 
@@ -30,6 +33,12 @@ def main() -> None:
     # Work is spread over processes; thread pools within each would only fight for the cores.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # Looking for garbage among the imports, as they load and again on exit, would take up to half
+    # of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(prog_name="facetry")
     except (FacetryError, OSError) as error:

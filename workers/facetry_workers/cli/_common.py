@@ -1,5 +1,6 @@
 """Options and output that all commands share. Data goes to standard output, the rest to error."""
 
+import atexit
 import getpass
 import re
 import sys
@@ -35,6 +36,7 @@ def show(text: str) -> None:
 def print_json(data: object) -> None:
     """One line of JSON."""
     sys.stdout.buffer.write(msgspec.json.encode(data) + b"\n")
+    sys.stdout.flush()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
@@ -60,7 +62,9 @@ def open_runtime() -> "Runtime":
     from facetry.service.runtime import Runtime
     from facetry.service.settings import Settings
 
-    return Runtime(Settings.from_environment())
+    runtime = Runtime(Settings.from_environment())
+    atexit.register(runtime.close)  # so that SQLite folds its log into the database's file
+    return runtime
 
 
 def local_actor() -> "Actor":

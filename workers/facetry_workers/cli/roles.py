@@ -1,5 +1,6 @@
 """The commands that keep running."""
 
+import gc
 import sys
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
@@ -84,5 +85,6 @@ def _start() -> "Settings":
     from facetry.service.settings import Settings
     from facetry_workers import logs
 
+    gc.set_threshold(700)  # Python's default: garbage must not pile up in a process that stays
     logs.configure()
     return Settings.from_environment()
