@@ -15,14 +15,19 @@ _FLOOR = 1e-3
 """Leaves variety something to go by where the model is sure of everything."""
 
 
-def doubt(confidences: Sequence[float], *, exclusive: bool) -> float:
-    """From 0 to 1, given the confidences of a facet's likeliest categories."""
+def doubt(confidences: Sequence[float], *, exclusive: bool, filed_share: float = 0.0) -> float:
+    """From 0 to 1, given the confidences of a facet's likeliest categories.
+
+    Where most labelled documents have a category (`filed_share`), one that seems to have none
+    probably has one that the model has yet to learn.
+    """
     if not confidences:
         return 0.0
     if exclusive:
         first, second, *_ = *sorted(confidences, reverse=True), 0.0
         return 1 - (first - second)
-    return min(sum(min(each, 1 - each) for each in confidences), 1.0)
+    borderline = min(sum(min(each, 1 - each) for each in confidences), 1.0)
+    return max(borderline, filed_share**2 * (1 - max(confidences)))
 
 
 def varied(

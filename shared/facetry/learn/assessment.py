@@ -1,12 +1,12 @@
 """From the heads' out-of-fold scores to the calibration and the held-out results."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from facetry.learn.arrays import NO, UNKNOWN, YES, Floats, Ints, groups, owners, starts_of
-from facetry.learn.calibration import PRIORS, calibrate, confidences
+from facetry.learn.calibration import PRIORS, calibrate, ceilings, confidences, for_new_texts
 from facetry.learn.evidence import FLOOR, NAME_FOUND, NAME_RELIABLE, SCORE, shortlists
 from facetry.learn.held_out import NEGLIGIBLE, HeldOut
 from facetry.learn.names import Names
@@ -20,10 +20,14 @@ _CELLS = 4_000_000
 class Assessment(NamedTuple):
     reliability: Floats
     calibrations: Floats
+    """For each contest."""
     held_out: HeldOut
 
 
-def assess(targets: Targets, fits: Sequence[Fit], names: Names) -> Assessment:
+def assess(
+    targets: Targets, fits: Sequence[Fit], names: Names, guessing: Mapping[int, float]
+) -> Assessment:
+    """`guessing` gives the strength of the guesses, for each contest that learned from some."""
     corpus, heads = targets.corpus, targets.heads
     rows = np.flatnonzero(corpus.labelling)
     labelling = corpus.labelling[rows]
@@ -59,7 +63,7 @@ def assess(targets: Targets, fits: Sequence[Fit], names: Names) -> Assessment:
             for t, prior in zip(teaching, PRIORS, strict=True)
         ]
     )
-    likely = confidences(evidence, calibrations[kinds])
+    likely = confidences(evidence, calibrations[kinds]) * ceilings(heads.examples)[listed]
     best = _best_of_runs(places * len(heads.scopes) + heads.contests[listed], likely)
 
     kept = in_scope & (is_yes | best | (likely > NEGLIGIBLE))
@@ -81,8 +85,15 @@ def assess(targets: Targets, fits: Sequence[Fit], names: Names) -> Assessment:
                 (best, 0),
             )
         ),
+        unlabelled=int(corpus.documents.sum()) - len(rows),
     )
-    return Assessment(_log_odds(right, wrong), calibrations, held_out)
+    live = [
+        for_new_texts(calibrations[int(exclusive)], examples, guessing.get(contest, 0))
+        for contest, (exclusive, examples) in enumerate(
+            zip(heads.exclusive, np.split(heads.examples, heads.starts[1:-1]), strict=True)
+        )
+    ]
+    return Assessment(_log_odds(right, wrong), np.array(live), held_out)
 
 
 def _shortlist(

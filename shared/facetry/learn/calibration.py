@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facetry.learn.arrays import Flags, Floats
+from facetry.learn.arrays import Flags, Floats, Ints
 
 # What calibrations of various small collections have in common, in the order of evidence.COLUMNS.
 # It stands in for labels while there are few, and is outweighed as they come.
@@ -17,6 +17,10 @@ PRIORS = np.array(
 _PRIOR_STRENGTH = 2.0
 _MAX_ENTRIES = 200_000
 _MAX_STEPS = 30
+_LEAK, _UNSEEN_LOWERING = 0.85, 2.0
+"""In log odds. Fitted to many small draws of labels from collections of five kinds."""
+_LEAKIEST = 8
+"""Examples a category. With fewer, a fold misses its examples so much that it leaks no more."""
 
 
 def confidences(evidence: Floats, coefficients: Floats) -> Floats:
@@ -24,6 +28,28 @@ def confidences(evidence: Floats, coefficients: Floats) -> Floats:
     logits = np.einsum("...c,...c->...", evidence, coefficients)
     probabilities: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)
     return probabilities
+
+
+def ceilings(examples: Ints) -> Floats:
+    """The highest confidence that so many examples can vouch for: 94% for one, 99% for five."""
+    return (1 - 0.5 / (examples + 2.0) ** 2).astype(np.float32)
+
+
+def for_new_texts(coefficients: Floats, examples: Ints, guessing: float) -> Floats:
+    """A contest's coefficients, less the two ways in which its out-of-fold results flatter it.
+
+    A held-out example has helped to make the guesses that teach its fold; `guessing` is their
+    strength, from 0 to 1. And it always finds its category in the schema, whereas new texts miss
+    theirs about as often as an example is the only one of its kind (Good and Turing's estimate).
+    """
+    if examples.max() < 2:
+        unseen = 0.0  # one of each is a quota, not a sample
+    else:
+        unseen = max((examples == 1).sum() - (examples == 0).sum(), 0) / examples.sum()
+    leak = guessing and guessing * _LEAK / np.sqrt(max(examples[examples > 0].mean(), _LEAKIEST))
+    discounted = coefficients * np.float32(1 - leak)
+    discounted[0] -= leak + _UNSEEN_LOWERING * unseen
+    return discounted
 
 
 def calibrate(evidence: Floats, truth: Flags, prior: Floats) -> Floats:

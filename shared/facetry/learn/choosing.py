@@ -212,6 +212,8 @@ def _choose(
                 is_alone = scores[entry] - leads[entry] < FLOOR + 1e-4
                 is_familiar = scores[entry] + leads[entry] * is_alone >= gates[head]
                 reasons[document, facet] = _UNLIKELY if is_familiar else _OFF_TOPIC
+            if top == 0 and not exclusive[category] and scores[entry] < gates[head]:
+                continue
             chance = max(chance, 1e-9)
             for fed in feeds[feed_starts[head] : feed_starts[head + 1]]:
                 if belief[fed] == 0:

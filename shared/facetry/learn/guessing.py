@@ -46,7 +46,8 @@ def guess(
     """
     count, dimensions = first_scores.shape[1], examples.shape[1]
     trust = np.float32(min(_ANCHOR * np.sqrt(len(labels) / count), _MAX_ANCHOR))
-    sizes, anchor = _expected_sizes(first_scores), trust * _standardised(first_scores)
+    sizes = _expected_sizes(examples, labels, unlabelled, first_scores)
+    anchor = trust * _standardised(first_scores)
     guesses, confidence = np.zeros(len(unlabelled), np.int64), np.zeros(len(unlabelled), np.float32)
     for share in _SHARES:
         taken = confidence > 0
@@ -67,13 +68,28 @@ def guess(
     return guesses, confidence
 
 
-def _expected_sizes(scores: Floats) -> NDArray[np.float64]:
-    """Equal, unless the first scores say otherwise by more than a few examples' luck would."""
+def _expected_sizes(
+    examples: Floats, labels: Ints, unlabelled: Floats, scores: Floats
+) -> NDArray[np.float64]:
+    """Equal, unless the first scores say otherwise by more than a few examples' luck would.
+
+    Where the examples themselves are more uneven than luck would make them, those scores favour
+    the large categories far too much. Each document's nearest example does not.
+    """
     count = scores.shape[1]
-    shares = (np.bincount(scores.argmax(axis=1), minlength=count) + 1) / (len(scores) + count)
+    shares = _shares(scores.argmax(axis=1), count)
     skew = shares @ np.log(shares * count)
-    sizes: NDArray[np.float64] = shares ** min(_SKEW_GAIN * skew, _MAX_SKEW)
-    return sizes / float(sizes.sum())
+    by_scores = shares ** min(_SKEW_GAIN * skew, _MAX_SKEW)
+    stride = 1 + len(unlabelled) // _MAX_PROBES // 2
+    by_nearest = _shares(labels[(unlabelled[::stride] @ examples.T).argmax(axis=1)], count)
+    labelled = np.bincount(labels, minlength=count)
+    luck = labelled.mean() / max(labelled.var(), labelled.mean())
+    sizes: NDArray[np.float64] = luck * by_scores / by_scores.sum() + (1 - luck) * by_nearest
+    return sizes
+
+
+def _shares(categories: Ints, count: int) -> NDArray[np.float64]:
+    return (np.bincount(categories, minlength=count) + 1.0) / (len(categories) + count)
 
 
 def _standardised(scores: Floats) -> Floats:

@@ -33,6 +33,8 @@ class HeldOut(Struct, frozen=True, dict=True):
     """YES, NO or UNKNOWN, as people decided."""
     best: Flags
     """Whether no rival category was likelier for the document."""
+    unlabelled: int = 0
+    """How many other documents the learner read."""
 
     @property
     def keys(self) -> Ints:

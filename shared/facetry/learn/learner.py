@@ -12,7 +12,7 @@ from facetry.domain.schema import Category, Facet, Schema
 from facetry.learn.arrays import Floats, Ints
 from facetry.learn.assessment import assess
 from facetry.learn.corpus import Corpus, Example
-from facetry.learn.lessons import Teacher
+from facetry.learn.lessons import Teacher, with_names_heard
 from facetry.learn.model import Header, Model
 from facetry.learn.names import Names
 from facetry.learn.specialising import Specialising
@@ -80,8 +80,9 @@ class Learner:
         self._refit(teacher, targets, changed)
         special = self._specialising.fit(targets)
         fits = [special.get(head) or self._fits[id] for id, head in heads.of_category.items()]
+        fits = with_names_heard(fits, heads)
         names = Names.of([_telling_names(targets, h) for h in range(len(heads))], corpus.vocabulary)
-        reliability, calibrations, held_out = assess(targets, fits, names)
+        reliability, calibrations, held_out = assess(targets, fits, names, teacher.guessing)
         weights = {id: fit.weights for id, fit in zip(heads.of_category, fits, strict=True)}
         header = Header(
             heads,
@@ -93,7 +94,7 @@ class Learner:
             {facet.id: facet.name for facet in schema.facets.values()},
             schema.options.learn_from,
             corpus.labelled,
-            bootstrapped=teacher.is_guessing or any(fit.borrowed for fit in fits),
+            bootstrapped=bool(teacher.guessing) or any(fit.borrowed for fit in fits),
             wants_unlabelled=teacher.wants_unlabelled,
         )
         self._teacher = teacher

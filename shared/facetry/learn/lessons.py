@@ -1,6 +1,6 @@
 """What each row teaches each head: people's labels, the categories' names, and guesses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,11 +9,13 @@ import numpy as np
 from facetry.learn.arrays import YES, Flags, Floats, Folds, Ints
 from facetry.learn.corpus import Corpus
 from facetry.learn.embedding import Embedding
+from facetry.learn.evidence import FLOOR
 from facetry.learn.guessing import NONE, covered_share, guess
+from facetry.learn.heads import Heads
 from facetry.learn.specialists import is_special
 from facetry.learn.targets import Targets
-from facetry.learn.training import Lesson, Trainer
-from facetry.learn.weights import WeightMatrix
+from facetry.learn.training import Fit, Lesson, Trainer
+from facetry.learn.weights import WeightMatrix, Weights, rounded
 
 FEWEST_UNLABELLED = 50
 _EXAMPLE_WEIGHT, _NAME_WEIGHT, _RIVAL_NAME_WEIGHT, _GUESS_WEIGHT = 1.5, 1.0, 0.3, 0.25
@@ -23,6 +25,7 @@ _MOST_RIVALS = 300
 _SINGLE_SHARE = 0.98
 _GROWTH = 1.1
 """Guesses are made afresh once the examples have grown by this much, or one has been withdrawn."""
+_NAME_GAIN_PER_EXAMPLE, _MAX_NAME_GAIN = 0.4, 3.0
 
 
 class Guesses(NamedTuple):
@@ -34,6 +37,8 @@ class Guesses(NamedTuple):
     """That of the nearest example: a guess must be held out with the label that it rests on."""
     examples: Ints
     """What they were made from, as row × heads + member."""
+    strength: float
+    """From 1 down to 0, as examples come."""
 
 
 class Teacher:
@@ -43,21 +48,21 @@ class Teacher:
         self.corpus = corpus
         self.wants_unlabelled = False
         """Whether the last lessons had use for unlabelled documents, with or without any."""
+        self.guessing: dict[int, float] = {}
+        """For each contest whose last lessons held guesses, their strength."""
         self._guesses: dict[bytes, Guesses] = {}
-
-    @property
-    def is_guessing(self) -> bool:
-        return bool(self._guesses)
 
     def lessons(self, targets: Targets, trainer: Trainer) -> Iterator[tuple[int, Lesson]]:
         """For each head in turn."""
         earlier, self._guesses, self.wants_unlabelled = self._guesses, {}, False
+        self.guessing = {}
         for contest, facet in enumerate(targets.heads.facets.tolist()):
             if is_special(targets.schema.facets[facet]):
                 continue
             rivals = targets.heads.categories[targets.heads.members(contest)].tobytes()
             guesses = self._guess(targets, contest, trainer, earlier.get(rivals))
             if guesses:
+                self.guessing[contest] = guesses.strength
                 self._guesses[rivals], folds = guesses, self.corpus.folds.copy()
                 folds[guesses.rows] = guesses.folds
             for member, (head, lesson, is_open) in enumerate(self._by_people(targets, contest)):
@@ -144,8 +149,24 @@ class Teacher:
             (_GUESS_WEIGHT * fading * np.append(sure[kept], np.ones(len(far)))).astype(np.float32),
             corpus.folds[np.append(example_rows[likeness.argmax(axis=1)], far)],
             examples,
+            float(fading),
         )
 
     @cached_property
     def _embedding(self) -> Embedding:
         return Embedding(self.corpus)
+
+
+def with_names_heard(fits: Sequence[Fit], heads: Heads) -> list[Fit]:
+    """Amplifies the heads that know only a name, which rivals with examples would drown out."""
+    usual = np.add.reduceat(heads.examples, heads.starts[:-1]) / np.diff(heads.starts)
+    gains = np.minimum(1 + _NAME_GAIN_PER_EXAMPLE * usual, _MAX_NAME_GAIN)[heads.contests]
+    heard = list(fits)
+    for head in np.flatnonzero((heads.examples == 0) & (gains > 1)).tolist():
+        fit, gain = fits[head], np.float32(gains[head])
+        values = rounded(gain * fit.weights.values.astype(np.float32))
+        heard[head] = fit._replace(
+            weights=Weights(fit.weights.features, values, fit.weights.bias),
+            scores=FLOOR + gain * (fit.scores - FLOOR),
+        )
+    return heard

@@ -17,7 +17,7 @@ from facetry.domain.results import Answer, Scored
 from facetry.domain.schema import Category, Facet, Schema
 from facetry.learn.aims import Aim, enforce
 from facetry.learn.arrays import Floats, pack, starts_of, unpack
-from facetry.learn.calibration import PRIORS, confidences
+from facetry.learn.calibration import PRIORS, ceilings, confidences
 from facetry.learn.choosing import Chooser, Ranked
 from facetry.learn.evidence import LEAD, SCORE, shortlists
 from facetry.learn.heads import Heads
@@ -42,7 +42,7 @@ class Header(Struct, frozen=True):
     reliability: Floats
     """Per head, the log odds that a text with its name belongs to it."""
     calibrations: Floats
-    """The coefficients for facets with several categories a document, and for exclusive ones."""
+    """The coefficients of each contest."""
     tuning: Tuning
     exclusive: dict[int, bool]
     facet_names: dict[int, str]
@@ -230,6 +230,7 @@ class Model:
                 depth,
             )
             likely = confidences(evidence, self._coefficients.take(heads, axis=0))
+            likely *= self._ceilings[heads]
             batches.append(
                 Ranked(
                     starts,
@@ -247,8 +248,11 @@ class Model:
 
     @cached_property
     def _coefficients(self) -> Floats:
-        heads = self.header.heads
-        return self.header.calibrations.take(heads.exclusive[heads.contests].astype(int), axis=0)
+        return self.header.calibrations.take(self.header.heads.contests, axis=0)
+
+    @cached_property
+    def _ceilings(self) -> Floats:
+        return ceilings(self.header.heads.examples)
 
     def _chooser_for(self, schema: Schema) -> Chooser:
         chooser, header = self._chooser, self.header

@@ -22,6 +22,8 @@ _NAME_ONLY_F = 0.7
 _GATED_SHARE = 0.12
 _GATE_HEIGHT = 0.38
 """A gate stands at most this far along the way from a blank text's score to a typical one."""
+_SMALL_GATE_HEIGHT, _SMALL = 0.62, 100
+"""Among few documents, common words look rare and raise every score. Among so many, no more."""
 _FEW_EXAMPLES = 0.2
 """Of the contest's median: such a category's scores are low whatever the text."""
 
@@ -30,7 +32,7 @@ class Tuning(Struct, frozen=True):
     thresholds: Floats
     """Per head, the confidence that a suggestion needs."""
     gates: Floats
-    """Per head, the score below which an exclusive facet takes a text to be off its topics."""
+    """Per head, the score below which a text is taken to be off the facet's topics."""
     quality: dict[int, tuple[float, float]]
     """Per facet, the out-of-fold micro and macro F1 at these thresholds."""
 
@@ -58,14 +60,17 @@ def tune(heads: Heads, held_out: HeldOut, learned: Mapping[int, Weights], schema
             f = max(f, _LOWEST_CHILD_F)
         thresholds[head] = threshold_for(f, weights[head])
     gates = np.full(len(heads), -np.inf, np.float32)
-    for contest in np.flatnonzero(heads.exclusive & (heads.scopes < 0)):
+    read = len(held_out.documents) + held_out.unlabelled
+    height = np.interp(read, (0, _SMALL), (_SMALL_GATE_HEIGHT, _GATE_HEIGHT))
+    may_gate = heads.exclusive | (read < _SMALL / 4)
+    for contest in np.flatnonzero(may_gate & (heads.scopes < 0)):
         members = slice(*heads.starts[contest : contest + 2])
         entries = slice(*held_out.starts[[members.start, members.stop]])
         reached = held_out.scores[entries][held_out.best[entries]]
-        if len(reached):
+        if len(reached) and heads.examples[members].any():
             shares = _GATED_SHARE * 2 / (1 + np.maximum(weights[members], 1) ** 2)
             blank = biases[members]
-            highest = blank + _GATE_HEIGHT * (np.median(reached) - blank)
+            highest = blank + height * (np.median(reached) - blank)
             gate = np.minimum(np.quantile(reached, shares), highest)
             examples = heads.examples[members]
             is_gated = examples >= _FEW_EXAMPLES * np.median(examples[examples > 0])

@@ -1,6 +1,6 @@
 """What to label next: the documents that would teach the most, and some random audits."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Annotated
@@ -67,8 +67,9 @@ def next_to_label(runtime: Runtime, name: str, request: Request, actor: Actor) -
     actor.require(Role.CONTRIBUTOR)
     live = live_model(runtime, name)
     with runtime.view(name) as view:
-        scope = _Scope(view.schema, live, request.path)
-        draw = _Draw(view, scope, labelled(runtime, view), request)
+        known = labelled(runtime, view)
+        scope = _Scope(view.schema, live, request.path, known)
+        draw = _Draw(view, scope, known, request)
         audits = draw.audits()
         picks = draw.picks(request.limit - len(audits), audits)
     rows = _interleaved(picks, audits)
@@ -96,8 +97,11 @@ def next_to_label(runtime: Runtime, name: str, request: Request, actor: Actor) -
 class _Scope:
     """The facets, or the one category, that the review is about."""
 
-    def __init__(self, schema: Schema, live: Live, path: str | None) -> None:
+    def __init__(
+        self, schema: Schema, live: Live, path: str | None, known: Mapping[int, Labelled]
+    ) -> None:
         self.schema, self.live = schema, live
+        self.filed_shares = _filed_shares(known, schema)
         node = schema.node(path) if path else None
         self.category = node if isinstance(node, Category) else None
         self.facets = {facet.id for facet in schema.facets.values() if not facet.retired}
@@ -145,7 +149,10 @@ class _Scope:
         by_facet = defaultdict(list)
         for id, confidence in candidates:
             by_facet[self.schema.categories[id].facet].append(confidence)
-        doubts = [doubt(own, exclusive=self.exclusive.get(f, False)) for f, own in by_facet.items()]
+        doubts = [
+            doubt(own, exclusive=self.exclusive.get(f, False), filed_share=self.filed_shares[f])
+            for f, own in by_facet.items()
+        ]
         return sum(doubts) / len(doubts) if doubts else 0.5
 
 
@@ -225,6 +232,17 @@ class _Draw:
 
     def _awaits_audit(self, number: int) -> bool:
         return number not in self.known or self.scope.awaits_audit(self.known[number].decisions)
+
+
+def _filed_shares(known: Mapping[int, Labelled], schema: Schema) -> dict[int, float]:
+    """By facet, the share of the labelled documents that have one of its categories."""
+    sample = list(islice(known.values(), 0, None, 1 + len(known) // _POOL))
+    filed = Counter(
+        facet
+        for each in sample
+        for facet in {schema.categories[id].facet for id in each.decisions.filed}
+    )
+    return {facet: filed[facet] / max(len(sample), 1) for facet in schema.facets}
 
 
 def _opening(row: Stored) -> Content:
