@@ -189,6 +189,52 @@ def test_every_page_passes_axe_and_fits_the_screen(browser, library, width, sche
         tab.check()
 
 
+def test_dialogs_and_panels_open_on_demand(browser, library):
+    tab = Tab(browser, library.url)
+    page, dialog = tab.page, tab.page.get_by_role("dialog")
+    tab.sign_in(TOKEN)
+
+    tab.open("document?id=tennis-0&collection=library")
+    page.locator(".features button").first.click()
+    expect(dialog).to_contain_text("in context")
+    tab.check()
+    page.keyboard.press("Escape")
+    page.get_by_text("By chapter").click()
+    page.get_by_label("Words in a chapter").fill("10")
+    page.keyboard.press("Enter")
+    expect(page.locator("#chapters svg")).to_be_visible()
+    page.get_by_role("button", name="Reject topic/sport/tennis").click()
+    page.get_by_role("button", name="Withdraw").click()
+    expect(page.locator("#history")).to_contain_text("withdrawn")
+    expect(page.locator("#filing .hard")).to_contain_text("tennis")
+
+    tab.open("quality?collection=library")
+    page.get_by_role("button", name="cooking").click()
+    expect(dialog.locator("svg")).to_be_visible()
+    dialog.get_by_role("button", name="Close").click()
+    page.get_by_role("button", name="Draw the learning curve").click()
+    expect(page.locator("#curve svg")).to_be_visible()
+
+    tab.open("schema?path=topic/cooking&collection=library")
+    page.get_by_text("Delete", exact=True).click()
+    page.get_by_role("button", name="Preview").click()
+    dialog.get_by_role("button", name="Cancel").click()
+    expect(dialog).to_be_hidden()
+
+    tab.open("compare?collection=library")
+    page.get_by_role("searchbox").fill("racket")
+    page.keyboard.press("Enter")
+    for place in (0, 1):
+        page.locator("#choices button").nth(place).click()
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("#result")).to_contain_text("Similarity of 2 documents")
+
+    tab.open("operations?collection=library")
+    page.get_by_role("button", name="Make a token").click()
+    expect(dialog).to_contain_text("fct_")
+    tab.check()
+
+
 def test_several_categories_and_a_new_one_are_chosen_by_keyboard_alone(browser, library):
     tab = Tab(browser, library.url)
     page = tab.page
