@@ -2,6 +2,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 
 from facetry.domain.edits import Set
 from facetry.domain.errors import BadInput, Forbidden, Unavailable
@@ -10,10 +11,12 @@ from facetry.service import edits, explaining, live, models
 from facetry.service.encoding import encoded as encoded_rows
 from facetry.service.runtime import Runtime
 from facetry.store import documents
+from facetry_workers.api import build_api
 from support.corpus import news, text
 from support.desk import Desk, suggested
 from support.encoders import SYNONYMS, write_encoder
 from support.servers import eventually
+from support.site import TOKEN
 from support.streaming import Consumers, Producer
 
 COOKING = SYNONYMS["cooking"]
@@ -145,6 +148,17 @@ def test_a_lost_encoder_is_an_outage_that_ends_when_it_is_back(restarted, folder
     assert "cannot be loaded" in restarted.status().failure
     away.rename(folder)
     assert suggested(restarted.submit({"id": "a", "text": COOKING})[0]) == ["topic/cooking"]
+
+
+def test_over_http_a_lost_encoder_is_a_503(restarted, folder):
+    Path(folder).rename(f"{folder}-away")
+    with TestClient(build_api(restarted.runtime)) as client:
+        headers = {"Authorization": f"Bearer {TOKEN}"}
+        response = client.post(
+            "/api/collections/default/documents", json=[{"text": COOKING}], headers=headers
+        )
+    assert response.status_code == 503
+    assert "cannot be loaded" in response.text
 
 
 def test_a_lost_encoder_can_be_switched_off(restarted, folder):

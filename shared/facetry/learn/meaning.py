@@ -20,7 +20,7 @@ class Meaning(Struct, frozen=True, dict=True):
     name: str
     fingerprint: bytes
     centre: Floats
-    """What the collection's texts have in common, which would only blur their differences."""
+    """What the collection's texts have in common. Left in, it lets more off-topic texts pass."""
 
     @classmethod
     def of(cls, name: str, encoder: Encoder, vectors: Floats) -> "Meaning":
