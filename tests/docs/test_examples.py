@@ -1,6 +1,7 @@
 """The `sh` and `python` blocks of each page run as written, in order, in a folder of their own.
 
 The folder holds the sample files and a trained installation. Only ports are replaced.
+A line of Python whose comment is a list has to give that list.
 """
 
 import os
@@ -22,6 +23,7 @@ RUNNABLE = ("sh", "python")
 STARTS_EMPTY = {"tutorial"}
 
 _STARTS_A_SERVER = re.compile(r"facetry (?:serve|api)\b(.*)")
+_SHOWN_VALUE = re.compile(r"^(\S.*?)  # (\[.*\])$", re.MULTILINE)
 _ADDRESS = re.compile(r"(?:://(?:[^/@\s]*@)?|(?=localhost|127\.0\.0\.1))([\w.:-]+)")
 
 
@@ -53,9 +55,12 @@ class Reader:
     def run(self, block):
         code = self._with_own_ports(block.content)
         if block.info == "python":
-            exec(code, self.names)
+            exec(_SHOWN_VALUE.sub(r"assert \1 == \2", code), self.names)
         else:
             self._shell(code)
+        if "XREAD" in code:  # redis-cli succeeds even if no answer comes
+            assert self.redis.client.xlen("facetry:suggestions")
+            assert not self.redis.client.xlen("facetry:dead")
 
     def _alias(self, name, options):
         (self.tools / name).write_text(f'#!/bin/sh\nexec {program(name)} {options} "$@"\n')

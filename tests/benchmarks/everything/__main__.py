@@ -4,6 +4,7 @@
     make bench OPTIONS="--sizes 500 5000 --databases sqlite --interfaces library http"
 
 Processor time is that of all processes, the servers' too. Elapsed time is at the largest size.
+PostgreSQL is the tests' own, which does not wait for the disk.
 """
 
 import argparse
