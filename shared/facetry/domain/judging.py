@@ -44,8 +44,9 @@ def judge(
     if any(label.source != "document" and label.at >= stamp.at for label in touched):
         return {}
     if value is not False and (ancestors := schema.implied_yes(category)):
-        decisions = labelling.decide(schema)
-        cleared += [id for id in ancestors if decisions.of(schema.categories[id]) is False]
+        if any(labelling.may_deny(schema, id) for id in ancestors):
+            decisions = labelling.decide(schema)
+            cleared += [id for id in ancestors if decisions.of(schema.categories[id]) is False]
         if value is None:
             # A withdrawal may bring back an older yes, whose implied no must not reach this one.
             cleared += [id for id in ancestors if id not in labels or _is_mark(labels[id])]
@@ -64,22 +65,20 @@ def contradicted(
     labelling: Labelling, schema: Schema, category: int, value: bool | None
 ) -> list[int]:
     """The stored labels on other categories that cannot stand beside this value."""
-    facet = schema.facet_of(category)
-
-    def clashes(other: int, held: bool) -> bool:
-        if not held:
-            return value is not False and other in schema.implied_yes(category)
-        if not value:
-            return other in schema.implied_no(category)
-        in_facet = schema.categories[other].facet == facet.id
-        return bool(facet.exclusive) and in_facet and other not in schema.descendants(category)
-
-    return [
-        id
-        for id, label in labelling.labels.items()
-        # A no on what was merged away decides nothing alone, and is kept for an undo.
-        if (label.value or (label.value is False and id in schema.categories))
-        and (other := schema.current(id))
-        and other != category
-        and clashes(other, label.value)
-    ]
+    labels, facet = labelling.labels, schema.facet_of(category)
+    # A no on what was merged away decides nothing alone, and is kept for an undo.
+    above = () if value is False else schema.implied_yes(category)
+    noes = [id for id in above if id in labels and labels[id].value is False]
+    if not value:
+        rivals = [id for below in schema.implied_no(category) for id in schema.members(below)]
+    elif facet.exclusive:
+        rivals = [
+            id
+            for id in labels
+            if schema.recorded[id].facet == facet.id
+            and (other := schema.current(id)) not in (None, category)
+            and other not in schema.descendants(category)
+        ]
+    else:
+        rivals = []
+    return noes + [id for id in rivals if id in labels and labels[id].value]

@@ -40,6 +40,9 @@ class Completion(Struct, frozen=True, array_like=True):
     who: str
     at: int
 
+    def covers(self, category: int) -> bool:
+        return category <= self.horizon and category not in self.open
+
 
 class Labelling(Struct, omit_defaults=True):
     labels: dict[int, Label] = {}
@@ -50,6 +53,13 @@ class Labelling(Struct, omit_defaults=True):
     @property
     def last_verdict_at(self) -> int:
         return max((x.at for x in self.labels.values() if x.source != "document"), default=0)
+
+    def may_deny(self, schema: Schema, category: int) -> bool:
+        """False if nothing here says no to this very category. It is far cheaper than `decide`."""
+        facet, label = schema.facet_of(category), self.labels.get(category)
+        if facet.exclusive or label:
+            return facet.exclusive or (label is not None and label.value is False)
+        return facet.id in self.complete and self.complete[facet.id].covers(category)
 
     def decide(self, schema: Schema) -> Decisions:
         return _Reading(self, schema).decisions() if self.labels or self.complete else UNDECIDED
@@ -73,11 +83,12 @@ class _Reading:
 
     def decisions(self) -> Decisions:
         no, unknown = set(), set()
-        for id in set(self._exceptions()) - self.yes:
-            if (category := self.schema.categories.get(id)) is None:
-                continue
-            covered = id <= self.horizons.get(category.facet, 0)
-            is_no = any(map(self._ruled_out, (id, *self.schema.implied_yes(id))))
+        exceptions = set(self._exceptions()) - self.yes
+        concerned = exceptions.union(*map(self.schema.implied_yes, exceptions))
+        ruled_out = set(filter(self._ruled_out, concerned))
+        for id in exceptions:
+            covered = id <= self.horizons.get(self.schema.categories[id].facet, 0)
+            is_no = id in ruled_out or not ruled_out.isdisjoint(self.schema.implied_yes(id))
             if is_no and not covered:
                 no.add(id)
             elif covered and not is_no:
@@ -89,15 +100,14 @@ class _Reading:
 
     def _exceptions(self) -> Iterator[int]:
         """Every category that may depart from "no up to the horizon, unknown beyond it"."""
-        for id in self.labels:
-            if current := self.schema.current(id):
-                yield current
-                yield from self.schema.descendants(current)
-                yield from self.schema.ancestors(current)
+        for current in filter(None, set(map(self.schema.current, self.labels))):
+            yield current
+            yield from self.schema.descendants(current)
+            yield from self.schema.ancestors(current)
         for completion in self.complete.values():
             yield from filter(None, map(self.schema.current, completion.open))
-        for horizon in self.horizons.values():
-            yield from self.schema.reshaped_after(horizon)
+        for facet, horizon in self.horizons.items():
+            yield from self.schema.reshaped_after(facet, horizon)
 
     def _ruled_out(self, category: int) -> bool:
         """A yes stands against any no, and a no merged with an unknown is unknown."""
@@ -132,7 +142,6 @@ class _Reading:
         return (
             completion is not None
             and label is None
-            and id <= completion.horizon
-            and id not in completion.open
+            and completion.covers(id)
             and all(chosen.at <= completion.at for chosen in above)
         )

@@ -67,9 +67,8 @@ def _described(labelling: Labelling, schema: Schema) -> dict[str, Any]:
     unknown = (
         id
         for facet in complete
-        for id in (*decisions.unknown, *range(complete[facet], schema.last_id + 1))
-        if (category := schema.categories.get(id)) and category.facet == facet
-        if id not in implied and decisions.of(category) is None
+        for id in (*decisions.unknown, *schema.added_after(facet, complete[facet]))
+        if id not in implied and decisions.of(schema.categories[id]) is None
     )
     return {
         "labels": labels | _paths(schema, decisions.filed),

@@ -1,5 +1,6 @@
 """Facets and their hierarchies of categories."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
@@ -105,7 +106,7 @@ class Schema:
         }
         self._ancestors: dict[int, frozenset[int]] = {}
         self._descendants: dict[int, frozenset[int]] = {}
-        self._reshaped: dict[int, list[int]] = {}
+        self._reshaped: dict[tuple[int, int], list[int]] = {}
 
     def changed(self, nodes: Iterable[Node]) -> "Schema":
         return Schema([*self.nodes.values(), *nodes], self.options)
@@ -145,13 +146,16 @@ class Schema:
         """Everything below a category, or within a facet."""
         return _reach(node, self.children, self._descendants)
 
-    def reshaped_after(self, horizon: int) -> list[int]:
-        """The newer categories that hang below another, and those that took in a newer one."""
-        if horizon not in self._reshaped:
-            nested = [c for c in self.categories if c > horizon and self.parents(c)]
-            grown = [c for c, members in self.merged.items() if members[-1] > horizon]
-            self._reshaped[horizon] = nested + grown
-        return self._reshaped[horizon]
+    def added_after(self, facet: int, horizon: int) -> list[int]:
+        ids = self._by_facet.get(facet, [])
+        return ids[bisect_right(ids, horizon) :]
+
+    def reshaped_after(self, facet: int, horizon: int) -> list[int]:
+        """The newer categories below an older one, and the older ones that took in a newer one."""
+        if (facet, horizon) not in self._reshaped:
+            spans = self._spans.get(facet, []) if horizon < self.last_id else []
+            self._reshaped[facet, horizon] = [c for c, old, new in spans if old <= horizon < new]
+        return self._reshaped[facet, horizon]
 
     def implied_yes(self, category: int) -> frozenset[int]:
         """What else a yes on this category decides."""
@@ -232,6 +236,24 @@ class Schema:
         for name in names:
             found = found and self.find_child(found, name)
         return found
+
+    @cached_property
+    def _by_facet(self) -> Mapping[int, list[int]]:
+        ids = defaultdict(list)
+        for category in self.categories.values():
+            ids[category.facet].append(category.id)
+        return dict(ids)
+
+    @cached_property
+    def _spans(self) -> Mapping[int, list[tuple[int, int, int]]]:
+        """By facet: (a category, an older id, a newer id), where the category joins the two."""
+        spans = defaultdict(list)
+        for id, category in self.categories.items():
+            if ancestors := self.ancestors(id):
+                spans[category.facet].append((id, min(ancestors), id))
+            if members := self.merged.get(id):
+                spans[category.facet].append((id, id, members[-1]))
+        return dict(spans)
 
     @cached_property
     def _children(self) -> Mapping[int, list[int]]:

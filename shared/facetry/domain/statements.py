@@ -119,11 +119,11 @@ def apply(
 def _left_open(
     labelling: Labelling, schema: Schema, facet: Facet, listed: list[int], unknown: Iterable[str]
 ) -> frozenset[int]:
-    held = [
+    held = {
         (current, label.value)
         for id, label in labelling.labels.items()
         if (current := schema.current(id)) and schema.categories[current].facet == facet.id
-    ]
+    }
     chosen = [*listed, *(category for category, value in held if value)]
     undecided = _ids(schema, facet, unknown)
     cleared = [category for category, value in held if value is None]

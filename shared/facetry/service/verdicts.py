@@ -128,9 +128,11 @@ def apply_dated(
     categories = _categories(change, [verdict for verdict, _ in verdicts])
     schema, history = change.schema, []
     labellings = {id: rows[id].labelling() for id in {verdict.document for verdict, _ in verdicts}}
+    latest = {id: labelling.last_verdict_at for id, labelling in labellings.items()}
     for (verdict, at), category in zip(verdicts, categories, strict=True):
         row, labelling = rows[verdict.document], labellings[verdict.document]
-        stamp = Stamp(actor.name, at or max(change.now, labelling.last_verdict_at + _STEP))
+        stamp = Stamp(actor.name, at or max(change.now, latest[row.id] + _STEP))
+        latest[row.id] = max(latest[row.id], stamp.at)
         history.append(apply_verdict(row, labelling, schema, category, verdict.verdict, stamp))
     save_labels(change, [(rows[id], labelling) for id, labelling in labellings.items()])
     verdict_store.record(change.conn, change.collection.id, history)
@@ -206,7 +208,7 @@ def _categories(change: Change, verdicts: Sequence[Verdict]) -> list[int]:
 
 def _rows(change: Change, verdicts: Sequence[Verdict]) -> dict[str, Stored]:
     ids = list({verdict.document for verdict in verdicts})
-    return document_store.by_ids(change.conn, change.collection.id, ids)
+    return document_store.by_ids(change.conn, change.collection.id, ids, with_text=False)
 
 
 def _collections_with_waiting(runtime: Runtime) -> list[str]:
