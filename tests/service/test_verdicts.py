@@ -2,13 +2,14 @@ import json
 
 import pytest
 
-from facetry.domain.edits import Set
+from facetry.domain.edits import Add, Set
 from facetry.domain.errors import NotFound
 from facetry.domain.people import ADMIN
 from facetry.domain.times import SECOND
 from facetry.domain.verdicts import Verdict
 from facetry.service import deliveries, intake, verdicts
 from facetry.store.verdicts import Queued
+from support.desk import Desk
 
 
 @pytest.fixture(autouse=True)
@@ -102,3 +103,13 @@ def test_a_replayed_verdict_does_not_reach_a_new_document_of_the_same_id(desk):
     desk.submit({"id": "a", "text": "another"})
     queue(desk, "harden", "x", 100)
     assert "harden" not in json.dumps(desk.get("a"))
+
+
+def test_an_export_restores_verdicts_that_share_a_microsecond(desk):
+    desk.edit(Add("topic/sport/tennis"))
+    queue(desk, "clear", "sport/tennis", at=SECOND)
+    queue(desk, "harden", "sport", at=SECOND + 1)
+    twin = Desk(desk.runtime, "twin")
+    twin.submit(*desk.export().values())
+    assert [v["verdict"] for v in twin.get("a")["verdicts"]] == ["clear", "harden"]
+    assert twin.export() == desk.export()

@@ -154,13 +154,15 @@ class Labeller:
         return labelling.said.get(_VERDICTS) != _digest(document)
 
     def _restore_verdicts(self, document: Document, row: Stored, labelling: Labelling) -> list[str]:
-        schema, warnings = self.change.schema, []
-        for past in document.verdicts or ():
+        schema, warnings, at = self.change.schema, [], 0
+        for past in sorted(document.verdicts or (), key=lambda past: from_datetime(past.at)):
+            # Verdicts from a queue may share a microsecond, and must keep their order.
+            at = max(min(from_datetime(past.at), self.change.now), at + 1)
             category = schema.find(schema.facet(past.facet), past.category)
             if category is None:
                 warnings.append(self._missing(past.facet, past.category))
                 continue
-            stamp = Stamp(past.who, min(from_datetime(past.at), self.change.now))
+            stamp = Stamp(past.who, at)
             given = apply_verdict(row, labelling, schema, category.id, past.verdict, stamp)
             if given.replaced:
                 self.history.append(given)
