@@ -1,9 +1,11 @@
 import json
+import os
 import subprocess
 import sys
 
 from support.corpus import news, text
 from support.desk import suggested
+from support.site import COMMAND
 
 
 def test_import_train_suggest_judge_and_export(site):
@@ -44,3 +46,22 @@ def test_help_and_status_load_no_numerics(site):
         done = subprocess.run(arguments, env=site.env, capture_output=True, text=True, check=True)
         loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
         assert not loaded & {"numba", "numpy", "sklearn", "celery", "fastapi"}
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(site):
+    site.run("schema", "add", "topic/café")
+    site.env["PYTHONIOENCODING"] = "ascii"
+    assert r"caf\xe9" in site.run("schema", "show")
+
+
+def test_a_closed_pipe_ends_a_command_quietly(site):
+    site.run("import", site.file([{"text": "words"}]))
+    site.env.pop("PYTHONUNBUFFERED", None)
+    reader, writer = os.pipe()
+    os.close(reader)
+    for command in (["export"], ["status", "--json"]):
+        done = subprocess.run(
+            [*COMMAND, *command], env=site.env, stdout=writer, stderr=subprocess.PIPE
+        )
+        assert done.stderr == b""
+    os.close(writer)

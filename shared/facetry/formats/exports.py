@@ -26,6 +26,7 @@ def output_file(path: Path | None) -> Iterator[IO[bytes]]:
     """Standard output, or a file that replaces an earlier one only once it is complete."""
     if path is None:
         yield sys.stdout.buffer
+        sys.stdout.flush()  # on exit, Python would report a closed pipe as a fault
         return
     if not path.parent.is_dir():
         raise NotFound(f"There is no folder {str(path.parent)!r}.")
