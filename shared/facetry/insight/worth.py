@@ -26,8 +26,10 @@ def doubt(confidences: Sequence[float], *, exclusive: bool, filed_share: float =
     if exclusive:
         first, second, *_ = *sorted(confidences, reverse=True), 0.0
         return 1 - (first - second)
-    borderline = min(sum(min(each, 1 - each) for each in confidences), 1.0)
-    return max(borderline, filed_share**2 * (1 - max(confidences)))
+    borderline = sum(min(each, 1 - each) for each in confidences)
+    expected = filed_share**2
+    missing = expected * max(1 - sum(confidences), 0)
+    return min((borderline + missing) / (1 + expected / 2), 1.0)
 
 
 def varied(

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from facetry.domain.schema import Schema
 from facetry.learn.arrays import NO, UNKNOWN, YES, Floats, owners
+from facetry.learn.calibration import ceilings
 from facetry.learn.heads import Heads
 from facetry.learn.held_out import HeldOut
 from facetry.learn.measures import f_measure
@@ -59,6 +60,7 @@ def tune(heads: Heads, held_out: HeldOut, learned: Mapping[int, Weights], schema
         if has_parent and heads.exclusive[heads.contests[head]]:
             f = max(f, _LOWEST_CHILD_F)
         thresholds[head] = threshold_for(f, weights[head])
+    thresholds *= ceilings(heads.examples)  # modesty must not cost a rare category its recall
     gates = np.full(len(heads), -np.inf, np.float32)
     read = len(held_out.documents) + held_out.unlabelled
     height = np.interp(read, (0, _SMALL), (_SMALL_GATE_HEIGHT, _GATE_HEIGHT))
