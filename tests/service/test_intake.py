@@ -168,3 +168,16 @@ def test_an_export_restores_exactly(trained):
     assert [d | results for d in copy.export().values()] == [d | results for d in exported.values()]
     copy.submit({"id": "tennis-0", "text": "again", "labels": {"topic": "sport/tennis"}})
     assert copy.get("tennis-0")["labels"] == {"topic": []}
+
+
+def test_copies_stored_out_of_order_end_as_they_would_in_order(desk):
+    desk.submit({"id": "a", "text": "new", "labels": {"place": "eu"}}, sent_at=[200])
+    desk.submit({"id": "a", "text": "old", "labels": {"place": "us", "topic": "x"}}, sent_at=[100])
+    stored = desk.get("a")
+    assert (stored["text"], stored["labels"]) == ("new", {"place": ["eu"], "topic": ["x"]})
+
+
+def test_rejecting_what_a_label_implies_gives_a_warning(desk):
+    (result,) = desk.submit(labelled("sport/tennis", rejected={"Topic": "sport"}))
+    assert "'sport' is rejected" in result["warnings"][0]
+    assert desk.get("a")["labels"] == {"topic": ["sport/tennis"]}

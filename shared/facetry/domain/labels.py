@@ -4,8 +4,9 @@ Labels name the category that a person chose, even after it was merged or delete
 follows from the hierarchy is worked out on reading, so a schema edit never rewrites a label.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
@@ -14,6 +15,10 @@ from facetry.domain.schema import Schema
 
 Source = Literal["document", "verdict", "contradicted"]
 """`contradicted` marks a label that a verdict on another category cleared."""
+
+
+_KEPT_READINGS = 8192
+_readings: WeakKeyDictionary[Schema, dict[Hashable, Decisions]] = WeakKeyDictionary()
 
 
 class Label(Struct, frozen=True, array_like=True, gc=False):
@@ -62,7 +67,25 @@ class Labelling(Struct, omit_defaults=True):
         return facet.id in self.complete and self.complete[facet.id].covers(category)
 
     def decide(self, schema: Schema) -> Decisions:
-        return _Reading(self, schema).decisions() if self.labels or self.complete else UNDECIDED
+        if not (self.labels or self.complete):
+            return UNDECIDED
+        # Most documents are labelled like many others, and a reading can be long.
+        known, gist = _readings.setdefault(schema, {}), self._gist()
+        if (decisions := known.get(gist)) is None:
+            if len(known) >= _KEPT_READINGS:
+                known.clear()
+            decisions = known[gist] = _Reading(self, schema).decisions()
+        return decisions
+
+    def _gist(self) -> Hashable:
+        """All that a reading depends on: not who decided, and of the times only their order."""
+        labels, complete = self.labels.items(), self.complete.items()
+        times = {x.at for _, x in labels} | {c.at for _, c in complete}
+        order = {at: rank for rank, at in enumerate(sorted(times))}
+        return (
+            tuple((id, x.value, x.source, x.horizon, order[x.at]) for id, x in labels),
+            tuple((facet, c.horizon, c.open, order[c.at]) for facet, c in complete),
+        )
 
 
 class _Reading:

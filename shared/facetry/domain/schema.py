@@ -217,7 +217,8 @@ class Schema:
         if category := self.find(facet, reference):
             return category
         known = [self.paths[category] for category in self.descendants(facet.id)]
-        raise NotFound(f"{facet.name!r} has no category {reference!r}.{_near(reference, known)}")
+        lacks = "is closed, and has no" if facet.closed else "has no"
+        raise NotFound(f"{facet.name!r} {lacks} category {reference!r}.{_near(reference, known)}")
 
     def node(self, full_path: str) -> Node:
         """The facet or category at a path that begins with the facet."""

@@ -72,6 +72,14 @@ def breaks_exclusivity(statement: Statement, schema: Schema, facet: Facet) -> bo
     return len(listed.difference(*map(schema.ancestors, listed))) > 1
 
 
+def rejected_in_vain(statement: Statement, schema: Schema, facet: Facet) -> list[str]:
+    if not statement.no:
+        return []
+    listed = _ids(schema, facet, statement.yes)
+    affirmed = set(listed).union(*map(schema.implied_yes, listed))
+    return [path for path in statement.no if schema.category(facet, path).id in affirmed]
+
+
 def apply(
     labelling: Labelling, statement: Statement, schema: Schema, stamp: Stamp, overrule: bool
 ) -> None:

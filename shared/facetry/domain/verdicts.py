@@ -1,10 +1,11 @@
 """A person's decision on one category of one document."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
+from facetry.domain.errors import BadInput
 from facetry.domain.fields import checked_id, convert
 from facetry.domain.paths import checked_name, split_path
 
@@ -36,7 +37,9 @@ def parse_verdict(raw: object) -> Verdict:
         if type(raw.get("category")) is int:
             raw["category"] = str(raw["category"])
         if isinstance(raw.get("verdict"), str):
-            raw["verdict"] = raw["verdict"].strip().lower()
+            raw["verdict"] = kind = raw["verdict"].strip().lower()
+            if kind not in get_args(Kind):
+                raise BadInput(f"`verdict` must be harden, reject or clear, not {kind[:40]!r}.")
     verdict = convert(raw, Verdict)
     checked_name(verdict.facet)
     check_reference(verdict.category)

@@ -9,7 +9,7 @@ from facetry.domain.records import WAITING, silence
 from facetry.domain.results import Result, result_of
 from facetry.domain.schema import Schema
 from facetry.service import tallies
-from facetry.service.labelling import Labeller, has_labels
+from facetry.service.labelling import Labeller, has_labels, only_unsaid
 from facetry.service.live import Scored, live_model
 from facetry.service.runtime import Change, Runtime
 from facetry.service.senders import permitted
@@ -111,6 +111,8 @@ class _Batch:
         self.latest: dict[str, int] = {}
         """For each id, the position of the copy that the row now holds."""
         self.warnings: dict[int, list[str]] = {}
+        self.relabelled: list[Stored] = []
+        """Rows that took only labels from this batch."""
 
     def store(self, labeller: Labeller) -> None:
         labelled = [
@@ -126,6 +128,7 @@ class _Batch:
             if row is None:
                 row = rows[document.id] = _new_row(change, document.id)
             elif self._is_outdated(position):
+                self._take_overtaken_labels(labeller, position, row)
                 continue
             at = self.sent_at[position] if self.sent_at else max(change.now, row.sent_at + 1)
             if row.text is None:
@@ -171,6 +174,8 @@ class _Batch:
         rows = [self.rows[id] for id in self.latest]
         document_store.insert(self.change.conn, [r for r in rows if r.number >= self.first_new])
         document_store.update(self.change.conn, [r for r in rows if r.number < self.first_new])
+        if self.relabelled:
+            document_store.update_labels(self.change.conn, self.relabelled)
 
     def _is_outdated(self, position: int) -> bool:
         """Whether a newer copy is stored: by revision where the two differ, or else by time."""
@@ -180,6 +185,18 @@ class _Batch:
         if None not in (document.revision, row.revision) and document.revision != row.revision:
             return (document.revision or 0) < (row.revision or 0)
         return self.sent_at is not None and self.sent_at[position] < row.sent_at
+
+    def _take_overtaken_labels(self, labeller: Labeller, position: int, row: Stored) -> None:
+        """Two consumers may store copies out of order, and the older may hold the only labels."""
+        document, at = self.documents[position], self.sent_at[position] if self.sent_at else 0
+        if at <= (row.deleted_at or 0) or at >= row.sent_at or document.revision != row.revision:
+            return
+        if has_labels(unsaid := only_unsaid(document, row.labelling())):
+            labeller.declare([(unsaid, row)])
+            self.warnings[position] = labeller.label(unsaid, row, at)
+            row.changed = self.change.collection.clock
+            self.change.postpone(row)
+            self.relabelled.append(row)
 
     def _replace(self, row: Stored, document: Document) -> None:
         before, schema = row.document(), self.change.schema

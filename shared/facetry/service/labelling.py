@@ -31,6 +31,15 @@ def has_labels(document: Document) -> bool:
     return bool(document.labels or document.rejected or document.verdicts)
 
 
+def only_unsaid(document: Document, labelling: Labelling) -> Document:
+    """The copy with just those facets that no copy has labelled yet."""
+    labels, rejected = (
+        {facet: paths for facet, paths in (said or {}).items() if fold(facet) not in labelling.said}
+        for said in (document.labels, document.rejected)
+    )
+    return replace(document, labels=labels, rejected=rejected, verdicts=None)
+
+
 class Labeller:
     """Labels the documents of one batch, on behalf of one actor."""
 
@@ -135,6 +144,8 @@ class Labeller:
         if statements.breaks_exclusivity(known, schema, facet):
             listed = ", ".join(map(repr, known.yes))
             return [*warnings, f"{facet.name!r} is exclusive, so {listed} were not applied."]
+        for path in statements.rejected_in_vain(known, schema, facet):
+            warnings.append(f"{path!r} is rejected, but a label implies it. The label stands.")
         if missing and statement.yes and not known.yes:
             # With its every yes unknown to us, the statement must not become "none applies".
             known = replace(known, complete=False)
