@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from facetry.domain.people import ADMIN
-from facetry.service.backups import back_up, restore
+from facetry.service.running.backups import back_up, restore
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from support.corpus import text

@@ -21,16 +21,9 @@ from facetry.domain.filters import Filter
 from facetry.domain.people import ADMIN
 from facetry.domain.results import Answer
 from facetry.domain.verdicts import Verdict
-from facetry.service import (
-    browsing,
-    index_upkeep,
-    indexing,
-    intake,
-    similarity,
-    type_ahead,
-    verdicts,
-)
+from facetry.service import intake, verdicts
 from facetry.service.runtime import Runtime
+from facetry.service.search import browsing, index_upkeep, indexing, similarity, type_ahead
 from facetry.service.settings import Settings
 from facetry.store import documents
 

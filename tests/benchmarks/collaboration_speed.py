@@ -11,7 +11,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from facetry.domain.edits import Merge
 from facetry.domain.people import ADMIN, Actor, Role
 from facetry.domain.verdicts import Verdict
-from facetry.service import edits, history, previews, verdicts
+from facetry.service import verdicts
+from facetry.service.collaboration import edits, history, previews
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from support.corpus import news

@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 from facetry.domain.people import ADMIN
 from facetry.domain.verdicts import Verdict
 from facetry.formats.documents import read_documents
-from facetry.service import explaining, intake, schedule, verdicts
+from facetry.service import intake, schedule, verdicts
+from facetry.service.quality import explaining
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 

@@ -14,9 +14,9 @@ from facetry.domain.vocabulary import Edition
 from facetry.formats.documents import read_documents
 from facetry.formats.exports import write_documents
 from facetry.formats.vocabularies import read_vocabulary
+from facetry.service.exchange.vocabularies import import_vocabulary
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
-from facetry.service.vocabularies import import_vocabulary
 
 DOCUMENTS = 100_000
 

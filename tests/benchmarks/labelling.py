@@ -23,10 +23,12 @@ from facetry.domain.edits import Add, Set
 from facetry.domain.people import ADMIN
 from facetry.domain.verdicts import Verdict
 from facetry.formats.documents import read_upload
-from facetry.service import aims, edits, intake, learning, verdicts
-from facetry.service.evaluation import evaluate
-from facetry.service.mistakes import probable_mistakes
-from facetry.service.review import MAX_ITEMS, Request, next_to_label
+from facetry.service import intake, learning, verdicts
+from facetry.service.collaboration import edits
+from facetry.service.quality import aims
+from facetry.service.quality.evaluation import evaluate
+from facetry.service.quality.mistakes import probable_mistakes
+from facetry.service.quality.review import MAX_ITEMS, Request, next_to_label
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 

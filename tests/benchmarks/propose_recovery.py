@@ -17,8 +17,9 @@ from tempfile import TemporaryDirectory
 from facetry.domain.documents import parse_document
 from facetry.domain.filters import Filter
 from facetry.domain.people import ADMIN
-from facetry.service import discovery, intake, schedule
+from facetry.service import intake, schedule
 from facetry.service.runtime import Runtime
+from facetry.service.search import discovery
 from facetry.service.settings import Settings
 
 NAME = "default"

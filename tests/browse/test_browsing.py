@@ -7,9 +7,10 @@ from facetry.domain.errors import BadInput, Conflict, Forbidden, NotFound, TooLa
 from facetry.domain.filters import Filter
 from facetry.domain.people import ADMIN, Actor, Role
 from facetry.domain.times import SECOND
-from facetry.service import browsing, index_upkeep, indexing, intake
+from facetry.service import intake
 from facetry.service.runtime import Runtime
-from facetry.service.type_ahead import find_categories
+from facetry.service.search import browsing, index_upkeep, indexing
+from facetry.service.search.type_ahead import find_categories
 from facetry.store.database import run
 from support.corpus import TOPICS, news
 from support.desk import Desk

@@ -11,7 +11,8 @@ from facetry.domain.people import ADMIN, Actor, Role
 from facetry.insight import duplicates, postings
 from facetry.insight.excerpts import excerpt
 from facetry.insight.groups import clusters
-from facetry.service import discovery, indexing, intake, similarity
+from facetry.service import intake
+from facetry.service.search import discovery, indexing, similarity
 from facetry.text.tokens import fold, words
 from support.corpus import WORDS, news, text
 from support.desk import suggested

@@ -4,7 +4,7 @@ import pytest
 import uvicorn
 
 from facetry.domain.people import ADMIN
-from facetry.service import people
+from facetry.service.collaboration import people
 from facetry_workers.api import build_api
 from facetry_workers.stream.consumer import Consumer
 from support.servers import eventually, free_port

@@ -11,8 +11,8 @@ from facetry.domain import subjects
 from facetry.domain.edits import Delete
 from facetry.domain.errors import BadInput
 from facetry.domain.schema import Category, Facet, Schema
-from facetry.service import projects
-from facetry.service.vocabularies import export_vocabulary
+from facetry.service.exchange import projects
+from facetry.service.exchange.vocabularies import export_vocabulary
 from facetry_workers.api import build_api
 from support.corpus import news, text
 from support.desk import Desk

@@ -15,7 +15,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from facetry.domain.people import ADMIN, Actor, Role
-from facetry.service import people
+from facetry.service.collaboration import people
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry_workers.api import build_api

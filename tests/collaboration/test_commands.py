@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from facetry.domain.people import Actor, Role
-from facetry.service.people import authenticate
+from facetry.service.collaboration.people import authenticate
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry_workers.cli import build_app

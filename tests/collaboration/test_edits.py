@@ -2,7 +2,8 @@ import pytest
 
 from facetry.domain.edits import Add, Delete, Merge, Move, Rename, Retire, Set, Split
 from facetry.domain.people import ADMIN
-from facetry.service import edits, learning, previews
+from facetry.service import learning
+from facetry.service.collaboration import edits, previews
 from facetry.service.runtime import Runtime
 from support.corpus import news, text
 from support.desk import Desk, suggested

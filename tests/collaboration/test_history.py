@@ -7,7 +7,8 @@ from facetry.domain.edits import Delete, Set
 from facetry.domain.people import ADMIN, Actor, Role
 from facetry.domain.times import DAY
 from facetry.domain.verdicts import Verdict
-from facetry.service import history, schedule, verdicts
+from facetry.service import schedule, verdicts
+from facetry.service.collaboration import history
 from facetry.store.verdicts import Queued
 from support.corpus import news
 from support.desk import suggested

@@ -22,7 +22,8 @@ from facetry.domain.judging import VALUES
 from facetry.domain.paths import split_facet
 from facetry.domain.people import ADMIN, Actor, Role
 from facetry.domain.verdicts import Verdict
-from facetry.service import edits, history, verdicts
+from facetry.service import verdicts
+from facetry.service.collaboration import edits, history
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry.store import documents

@@ -9,8 +9,8 @@ import xlsxwriter
 
 from facetry.domain.filters import Filter
 from facetry.domain.people import ADMIN
-from facetry.service.discovery import propose_groups
 from facetry.service.runtime import Runtime
+from facetry.service.search.discovery import propose_groups
 from facetry.service.settings import Settings
 from support.authors import essays, prose
 from support.corpus import TOPICS, news, text

@@ -7,8 +7,10 @@ from fastapi.testclient import TestClient
 from facetry.domain.edits import Set
 from facetry.domain.errors import BadInput, Forbidden, Unavailable
 from facetry.domain.people import ADMIN, Actor, Role
-from facetry.service import edits, explaining, live, models
+from facetry.service import live
+from facetry.service.collaboration import edits
 from facetry.service.encoding import encoded as encoded_rows
+from facetry.service.quality import explaining, models
 from facetry.service.runtime import Runtime
 from facetry.store import documents
 from facetry_workers.api import build_api

@@ -82,7 +82,7 @@ def test_a_missing_extra_is_named(folder, monkeypatch):
 
 def test_without_an_encoder_nothing_of_the_extra_is_imported():
     program = (
-        "import sys, facetry, facetry.service.learning, facetry.service.edits;"
+        "import sys, facetry, facetry.service.learning, facetry.service.collaboration.edits;"
         "facetry.FacetClassifier().fit(['oven', 'goal'], [1, 2]).predict(['oven']);"
         "print({'onnxruntime', 'tokenizers', 'huggingface_hub'} & sys.modules.keys())"
     )

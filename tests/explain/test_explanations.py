@@ -9,8 +9,9 @@ from facetry.domain.people import ADMIN
 from facetry.insight.evidence import MAX_CHARACTERS
 from facetry.insight.experiment import Experiment
 from facetry.insight.explanation import Setup
-from facetry.service import explaining, intake
+from facetry.service import intake
 from facetry.service.live import live_model
+from facetry.service.quality import explaining
 from facetry.text.tokens import words
 from support.corpus import FILLER, TOPICS, WORDS, news, text
 

@@ -11,8 +11,9 @@ from facetry.domain.errors import BadInput, Conflict
 from facetry.domain.profiles import LearnerName
 from facetry.learn.kernel_svm import KERNEL_LEARNERS
 from facetry.learn.model import Model
-from facetry.service import explaining, intake
+from facetry.service import intake
 from facetry.service.live import live_model
+from facetry.service.quality import explaining
 from facetry.service.runtime import Runtime
 from support.authors import HABITS, essays, prose
 from support.corpus import TOPICS, news, text

@@ -11,7 +11,7 @@ import pytest
 from celery import Celery
 
 from facetry.domain.people import ADMIN
-from facetry.service import brokers, dead_letters, operations
+from facetry.service.running import brokers, dead_letters, operations
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry_workers.tasks import app as app_module

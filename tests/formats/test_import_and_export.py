@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from facetry.domain.errors import BadInput
 from facetry.domain.people import ADMIN
 from facetry.formats.spreadsheets import Column, write_table
-from facetry.service.edits import undo
+from facetry.service.collaboration.edits import undo
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry_workers.cli import build_app

@@ -6,7 +6,7 @@ import pytest
 
 from facetry.domain.errors import BadInput, Conflict
 from facetry.domain.people import ADMIN
-from facetry.service.backups import back_up, restore
+from facetry.service.running.backups import back_up, restore
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry.store.copying import all_tables

@@ -1,7 +1,8 @@
 import pytest
 
 from facetry.domain.people import ADMIN
-from facetry.service import dead_letters, people
+from facetry.service.collaboration import people
+from facetry.service.running import dead_letters
 from support.desk import Desk
 from support.servers import eventually
 from support.streaming import DEAD, DOCUMENTS, SUGGESTIONS, VERDICTS

@@ -1,6 +1,6 @@
 import pytest
 
-from facetry.service.doctor import examine
+from facetry.service.running.doctor import examine
 from support.servers import free_port
 
 

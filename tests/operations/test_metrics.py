@@ -6,7 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from facetry.domain.errors import Unavailable
 from facetry.learn.learner import Learner
-from facetry.service import operations, tallies
+from facetry.service.running import operations, tallies
 from facetry.service.runtime import Runtime
 from support.corpus import news, text
 from support.desk import Desk

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from facetry.domain.people import ADMIN
-from facetry.service.backups import restore
+from facetry.service.running.backups import restore
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from support.corpus import text

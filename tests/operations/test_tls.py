@@ -8,7 +8,7 @@ import pytest
 from celery import Celery
 
 from facetry.domain.errors import Unavailable
-from facetry.service import brokers
+from facetry.service.running import brokers
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from support.servers import Redis, eventually, free_port, program

@@ -9,9 +9,10 @@ from facetry.domain.people import ADMIN
 from facetry.domain.verdicts import Verdict
 from facetry.learn.aims import RISK, check
 from facetry.learn.learner import Learner
-from facetry.service import aims, verdicts
-from facetry.service.evaluation import evaluate
-from facetry.service.review import Request, next_to_label
+from facetry.service import verdicts
+from facetry.service.quality import aims
+from facetry.service.quality.evaluation import evaluate
+from facetry.service.quality.review import Request, next_to_label
 from support.corpus import news, text
 from support.desk import suggested
 

@@ -13,7 +13,7 @@ from facetry.domain.people import ADMIN
 from facetry.domain.times import SECOND
 from facetry.learn.learner import Learner
 from facetry.service import learning, reclassifying
-from facetry.service.evaluation import evaluate
+from facetry.service.quality.evaluation import evaluate
 from support.corpus import news, text
 from support.desk import suggested
 

@@ -6,8 +6,8 @@ from lxml import etree
 from facetry.domain.edits import Merge, Set
 from facetry.domain.errors import Conflict
 from facetry.domain.people import ADMIN
-from facetry.service.curve import learning_curve
-from facetry.service.evaluation import evaluate
+from facetry.service.quality.curve import learning_curve
+from facetry.service.quality.evaluation import evaluate
 from support.corpus import news, text
 
 

@@ -2,8 +2,8 @@ import pytest
 
 from facetry.domain.errors import Conflict, Forbidden
 from facetry.domain.people import ADMIN, Actor, Role
-from facetry.service import models
-from facetry.service.evaluation import evaluate
+from facetry.service.quality import models
+from facetry.service.quality.evaluation import evaluate
 from facetry.service.runtime import Runtime
 from facetry.store import models as stored
 from support.corpus import news, text

@@ -4,8 +4,8 @@ from facetry.domain.edits import Split
 from facetry.domain.errors import Forbidden
 from facetry.domain.people import ADMIN, Actor, Role
 from facetry.service import intake
-from facetry.service.mistakes import probable_mistakes
-from facetry.service.review import Request, next_to_label
+from facetry.service.quality.mistakes import probable_mistakes
+from facetry.service.quality.review import Request, next_to_label
 from facetry.store import review as stored
 from support.corpus import TOPICS, news, text
 

@@ -3,8 +3,9 @@ import json
 from msgspec.structs import replace
 
 from facetry.domain.people import ADMIN
-from facetry.service import deliveries, intake, learning, reclassifying, schedule
+from facetry.service import intake, learning, reclassifying, schedule
 from facetry.service.leases import holding
+from facetry.service.running import deliveries
 from facetry.service.runtime import Runtime
 from facetry.service.status import learner_lease
 from support.corpus import news, text

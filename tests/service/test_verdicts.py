@@ -7,7 +7,8 @@ from facetry.domain.errors import NotFound
 from facetry.domain.people import ADMIN
 from facetry.domain.times import SECOND
 from facetry.domain.verdicts import Verdict
-from facetry.service import deliveries, intake, verdicts
+from facetry.service import intake, verdicts
+from facetry.service.running import deliveries
 from facetry.store.verdicts import Queued
 from support.desk import Desk
 

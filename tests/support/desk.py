@@ -6,7 +6,8 @@ from facetry.domain.documents import parse_document
 from facetry.domain.paths import split_facet
 from facetry.domain.people import ADMIN
 from facetry.domain.verdicts import Verdict
-from facetry.service import edits, intake, reading, schedule, verdicts
+from facetry.service import intake, reading, schedule, verdicts
+from facetry.service.collaboration import edits
 from facetry.service.status import status
 
 

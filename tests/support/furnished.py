@@ -6,7 +6,7 @@ import msgspec
 
 from facetry.domain.edits import Add, Merge, Rename
 from facetry.domain.people import ADMIN
-from facetry.service import edits, history, people
+from facetry.service.collaboration import edits, history, people
 from support.corpus import news, text
 from support.desk import Desk, suggested
 

@@ -10,7 +10,7 @@ from lxml import html
 from playwright.sync_api import sync_playwright
 
 from facetry.domain.people import ADMIN
-from facetry.service import people
+from facetry.service.collaboration import people
 
 _FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),

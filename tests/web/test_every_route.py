@@ -7,7 +7,7 @@ from lxml import html
 
 from facetry.domain.edits import Add, Describe
 from facetry.domain.people import Actor, Role
-from facetry.service import dead_letters
+from facetry.service.running import dead_letters
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry_workers.api import build_api

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from facetry.domain.edits import Add, Set, Split
 from facetry.domain.paths import join_path
 from facetry.domain.people import Actor, Role
-from facetry.service import tree
-from facetry.service.browsing import CategoryCount, FacetCounts
+from facetry.service.collaboration import tree
+from facetry.service.search.browsing import CategoryCount, FacetCounts
 from support.corpus import news, text
 from support.web import Visitor, parsed, token_for, words
 

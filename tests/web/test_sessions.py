@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from facetry.domain.people import ADMIN
 from facetry.domain.times import SECOND
-from facetry.service import people, sessions
+from facetry.service.collaboration import people, sessions
 from facetry.service.runtime import Runtime
 from facetry_workers.api import build_api
 from facetry_workers.web.signing_in import admin_link

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from facetry.domain.errors import Unavailable
-from facetry.service import tallies
+from facetry.service.running import tallies
 from facetry.service.runtime import Runtime
 from facetry_workers import supervisor
 

@@ -8,11 +8,11 @@ from facetry.domain.people import Actor, Role
 from facetry.domain.records import WAITING, silence
 from facetry.domain.results import Result, result_of
 from facetry.domain.schema import Schema
-from facetry.service import tallies
+from facetry.service.collaboration.senders import permitted
 from facetry.service.labelling import Labeller, has_labels, only_unsaid
 from facetry.service.live import Scored, live_model
+from facetry.service.running import tallies
 from facetry.service.runtime import Change, Runtime
-from facetry.service.senders import permitted
 from facetry.store import documents as document_store
 from facetry.store import verdicts as verdict_store
 from facetry.store.documents import Stored

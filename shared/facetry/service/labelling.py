@@ -15,7 +15,7 @@ from facetry.domain.paths import fold
 from facetry.domain.people import Actor, Role
 from facetry.domain.statements import Statement
 from facetry.domain.times import from_datetime
-from facetry.service.proposing import addition, propose
+from facetry.service.collaboration.proposing import addition, propose
 from facetry.service.runtime import Change
 from facetry.service.verdicts import apply_verdict
 from facetry.store import proposals

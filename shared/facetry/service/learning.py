@@ -11,9 +11,10 @@ from facetry.domain.errors import DamagedModel, Unavailable
 from facetry.learn.learner import UNLABELLED_SAMPLE, Example, Learner
 from facetry.learn.lessons import FEWEST_UNLABELLED
 from facetry.learn.model import Model
-from facetry.service import aims, live, reclassifying
+from facetry.service import live, reclassifying
 from facetry.service.encoding import encoded
 from facetry.service.leases import Lease, holding
+from facetry.service.quality import aims
 from facetry.service.runtime import Change, Runtime, View
 from facetry.service.status import learner_lease
 from facetry.store import documents, models

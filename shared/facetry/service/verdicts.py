@@ -14,7 +14,7 @@ from facetry.domain.schema import Schema
 from facetry.domain.streams import DEAD
 from facetry.domain.times import SECOND
 from facetry.domain.verdicts import Kind, Verdict
-from facetry.service.proposing import addition, propose
+from facetry.service.collaboration.proposing import addition, propose
 from facetry.service.runtime import Change, Runtime
 from facetry.store import documents as document_store
 from facetry.store import outbox, proposals

@@ -17,30 +17,12 @@ from facetry.domain.verdicts import Verdict
 from facetry.formats.documents import ReadOptions, read_documents
 from facetry.formats.exports import write_documents
 from facetry.insight.compare import CompareOptions, compare
-from facetry.service import (
-    backups,
-    browsing,
-    curve,
-    discovery,
-    edits,
-    evaluation,
-    explaining,
-    history,
-    importing,
-    indexing,
-    intake,
-    libsvm_export,
-    mistakes,
-    operations,
-    outline,
-    previews,
-    reading,
-    review,
-    schedule,
-    similarity,
-    type_ahead,
-    verdicts,
-)
+from facetry.service import intake, reading, schedule, verdicts
+from facetry.service.collaboration import edits, history, outline, previews
+from facetry.service.exchange import importing, libsvm_export
+from facetry.service.quality import curve, evaluation, explaining, mistakes, review
+from facetry.service.running import backups, operations
+from facetry.service.search import browsing, discovery, indexing, similarity, type_ahead
 from facetry.service.status import status
 
 PATH, RIVAL = "topic/field0/subject0", "topic/field0/subject1"

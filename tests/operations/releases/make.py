@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from facetry.domain.people import ADMIN
-from facetry.service.backups import back_up
+from facetry.service.running.backups import back_up
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from support.furnished import furnish, portrait

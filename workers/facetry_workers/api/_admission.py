@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from facetry.domain.limits import MAX_BODY_BYTES
 from facetry.domain.paths import fold
-from facetry.service import tallies
+from facetry.service.running import tallies
 from facetry.service.runtime import Runtime
 from facetry_workers.api._problems import problem
 

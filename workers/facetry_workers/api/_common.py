@@ -11,7 +11,7 @@ from facetry.domain.errors import TooLarge, Unauthenticated
 from facetry.domain.fields import decode_json
 from facetry.domain.limits import MAX_BODY_BYTES
 from facetry.domain.people import Actor
-from facetry.service.people import authenticate
+from facetry.service.collaboration.people import authenticate
 from facetry.service.runtime import Runtime
 
 

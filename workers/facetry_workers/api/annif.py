@@ -13,9 +13,9 @@ from facetry.domain.errors import BadInput, Unauthenticated
 from facetry.domain.fields import convert
 from facetry.domain.limits import MAX_BODY_BYTES
 from facetry.domain.people import Actor
-from facetry.service import annif, projects
-from facetry.service.annif import AnnifDocument, AnnifProject, Cutoff, IndexedDocument
-from facetry.service.projects import Project
+from facetry.service.exchange import annif, projects
+from facetry.service.exchange.annif import AnnifDocument, AnnifProject, Cutoff, IndexedDocument
+from facetry.service.exchange.projects import Project
 from facetry_workers.api._common import Service, json_of, read_body, respond
 from facetry_workers.api._openapi import shapes
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from facetry.domain.fields import convert
 from facetry.domain.filters import Filed, Filter, Order, metadata_conditions
 from facetry.domain.verdicts import Kind
-from facetry.service import browsing, type_ahead
+from facetry.service.search import browsing, type_ahead
 from facetry.service.verdicts import Judged
 from facetry_workers.api._common import Body, Caller, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes

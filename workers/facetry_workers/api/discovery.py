@@ -9,8 +9,8 @@ from msgspec import Struct
 from facetry.domain.documents import Document, parse_document
 from facetry.domain.fields import checked_id, convert, parse_batch
 from facetry.insight.compare import CompareOptions
-from facetry.service import comparing, discovery, similarity
-from facetry.service.similarity import THRESHOLD, Duplicates, Neighbour
+from facetry.service.search import comparing, discovery, similarity
+from facetry.service.search.similarity import THRESHOLD, Duplicates, Neighbour
 from facetry.service.verdicts import Judged
 from facetry_workers.api._common import Body, Caller, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes

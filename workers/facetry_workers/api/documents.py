@@ -12,7 +12,7 @@ from facetry.domain.limits import MAX_CATEGORIES
 from facetry.domain.results import Result
 from facetry.domain.stored import StoredDocument
 from facetry.service import intake, reading
-from facetry.service.deliveries import times_from
+from facetry.service.running.deliveries import times_from
 from facetry.service.status import Status, status
 from facetry_workers.api._common import Body, Caller, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes

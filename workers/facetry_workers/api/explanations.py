@@ -75,7 +75,7 @@ def _add_routes(route: Callable[..., Callable[[Any], Any]], source: Any, body: A
         category: Path = None,
         against: Against = None,
     ) -> "Case":
-        from facetry.service.explaining import open_case
+        from facetry.service.quality.explaining import open_case
 
         return open_case(runtime, collection, text, category, against)
 
@@ -92,7 +92,7 @@ def _add_routes(route: Callable[..., Callable[[Any], Any]], source: Any, body: A
         category: Path = None,
     ) -> Response:
         """The spans of the text that speak for and against the category."""
-        from facetry.service.explaining import highlights
+        from facetry.service.quality.explaining import highlights
 
         return respond(highlights(runtime, collection, text, category))
 

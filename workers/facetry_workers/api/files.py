@@ -15,8 +15,14 @@ from facetry.domain.vocabulary import Changes, Edition
 from facetry.formats.documents import ReadOptions, read_upload
 from facetry.formats.exports import write_documents, write_results
 from facetry.formats.vocabularies import read_uploaded_vocabulary
-from facetry.service import reading, vocabularies
-from facetry.service.importing import ImportReport, import_records, suggest_records, with_facets
+from facetry.service import reading
+from facetry.service.exchange import vocabularies
+from facetry.service.exchange.importing import (
+    ImportReport,
+    import_records,
+    suggest_records,
+    with_facets,
+)
 from facetry_workers.api._common import Caller, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes
 from facetry_workers.api._uploads import BINARY, DocumentOptions, TableOptions, Upload, with_upload

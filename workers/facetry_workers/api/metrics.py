@@ -12,11 +12,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 
 from facetry.domain.errors import Unauthenticated
 from facetry.domain.people import ADMIN, Actor
-from facetry.service import operations
-from facetry.service.operations import Activity, Overview
-from facetry.service.people import authenticate
+from facetry.service.collaboration.people import authenticate
+from facetry.service.running import operations
+from facetry.service.running.operations import Activity, Overview
+from facetry.service.running.tallies import LATENCY_BOUNDS
 from facetry.service.runtime import Runtime
-from facetry.service.tallies import LATENCY_BOUNDS
 from facetry_workers.api._common import Service
 from facetry_workers.api._openapi import shapes
 

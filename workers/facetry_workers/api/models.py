@@ -3,8 +3,8 @@
 from fastapi import Response
 from msgspec import Struct
 
-from facetry.service import models
-from facetry.service.models import KeptModel
+from facetry.service.quality import models
+from facetry.service.quality.models import KeptModel
 from facetry_workers.api._common import Caller, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes
 

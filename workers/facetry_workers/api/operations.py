@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from facetry.domain.errors import BadInput
 from facetry.domain.fields import convert
-from facetry.service import dead_letters, operations
-from facetry.service.dead_letters import DeadLetter, DeadLetters
-from facetry.service.operations import Overview
+from facetry.service.running import dead_letters, operations
+from facetry.service.running.dead_letters import DeadLetter, DeadLetters
+from facetry.service.running.operations import Overview
 from facetry_workers.api._common import Body, Caller, Service, respond
 from facetry_workers.api._openapi import shapes
 

@@ -4,8 +4,8 @@ from fastapi import APIRouter, Response
 from msgspec import Struct
 
 from facetry.domain.fields import convert
-from facetry.service import people
-from facetry.service.people import Identity, Member, NewToken, Token
+from facetry.service.collaboration import people
+from facetry.service.collaboration.people import Identity, Member, NewToken, Token
 from facetry_workers.api._common import Body, Caller, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes
 

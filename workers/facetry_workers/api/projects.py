@@ -3,8 +3,8 @@
 from fastapi import Response
 
 from facetry.domain.fields import convert
-from facetry.service import projects
-from facetry.service.projects import ProjectChange, ProjectSettings
+from facetry.service.exchange import projects
+from facetry.service.exchange.projects import ProjectChange, ProjectSettings
 from facetry_workers.api._common import Body, Caller, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes
 

@@ -9,8 +9,8 @@ from facetry.domain.fields import convert, decode_json
 from facetry.formats.documents import ReadOptions, read_upload
 from facetry.insight.quality_pictures import learning_curve_svg, tradeoff_svg
 from facetry.insight.tradeoff import Tradeoff
-from facetry.service import aims, curve, evaluation, mistakes, review
-from facetry.service.importing import with_facets
+from facetry.service.exchange.importing import with_facets
+from facetry.service.quality import aims, curve, evaluation, mistakes, review
 from facetry_workers.api._common import Caller, RawBody, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes
 from facetry_workers.api._uploads import DocumentOptions, TableOptions, Upload, with_upload

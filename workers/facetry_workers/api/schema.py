@@ -7,11 +7,12 @@ from msgspec import Struct
 
 from facetry.domain.edits import Edit
 from facetry.domain.fields import convert
-from facetry.service import edits, previews, proposals, reclassifying, schedule
-from facetry.service.edits import Outcome, PastEdit
-from facetry.service.outline import Outline, outline
-from facetry.service.previews import Preview
-from facetry.service.proposals import Proposal
+from facetry.service import reclassifying, schedule
+from facetry.service.collaboration import edits, previews, proposals
+from facetry.service.collaboration.edits import Outcome, PastEdit
+from facetry.service.collaboration.outline import Outline, outline
+from facetry.service.collaboration.previews import Preview
+from facetry.service.collaboration.proposals import Proposal
 from facetry.service.schedule import Reclassification
 from facetry.store.proposals import State
 from facetry_workers.api._common import Body, Caller, Service, collection_router, respond

@@ -8,10 +8,11 @@ from msgspec import Struct
 
 from facetry.domain.fields import convert, parse_batch
 from facetry.domain.verdicts import Verdict, parse_verdict
-from facetry.service import contributing, history, verdicts
-from facetry.service.contributing import Filed, Filing
-from facetry.service.deliveries import times_from
-from facetry.service.history import Disputes, Entry
+from facetry.service import verdicts
+from facetry.service.collaboration import contributing, history
+from facetry.service.collaboration.contributing import Filed, Filing
+from facetry.service.collaboration.history import Disputes, Entry
+from facetry.service.running.deliveries import times_from
 from facetry.service.verdicts import Judged
 from facetry_workers.api._common import Body, Caller, Service, collection_router, respond
 from facetry_workers.api._openapi import shapes

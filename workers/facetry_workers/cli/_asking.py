@@ -11,7 +11,7 @@ import typer
 from facetry_workers.cli._common import print_json, print_table, printable, show
 
 if TYPE_CHECKING:
-    from facetry.service.previews import Preview
+    from facetry.service.collaboration.previews import Preview
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 OnlyPreview = Annotated[bool, typer.Option("--preview", help="Show the effect, and stop.")]

@@ -9,7 +9,7 @@ from facetry.domain.errors import BadInput
 
 if TYPE_CHECKING:
     from facetry.domain.filters import Filter
-    from facetry.service.browsing import Hit
+    from facetry.service.search.browsing import Hit
 
 Categories = Annotated[
     list[str] | None,

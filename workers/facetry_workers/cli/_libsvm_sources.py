@@ -54,7 +54,7 @@ def export(
 ) -> None:
     """Write a category as LIBSVM data: 1 for yes, 0 for no. FILE.ids names each file's rows."""
     from facetry.classic.libsvm import SCALED_DIGITS, format_data
-    from facetry.service.libsvm_export import export_category
+    from facetry.service.exchange.libsvm_export import export_category
 
     if test_share is not None and not test:
         raise typer.BadParameter("it needs --test.", param_hint="--test-share")

@@ -14,7 +14,7 @@ from facetry_workers.cli._common import (
 )
 
 if TYPE_CHECKING:
-    from facetry.service.projects import ProjectSettings
+    from facetry.service.exchange.projects import ProjectSettings
 
 app = typer.Typer()
 group = typer.Typer(help="Offer facets as projects of Annif's API.", no_args_is_help=True)
@@ -24,7 +24,7 @@ app.add_typer(group, name="annif")
 @group.command("list")
 def list_projects(collection: Collection = "default", as_json: AsJson = False) -> None:
     """Show each facet's project id, and who may call it."""
-    from facetry.service import projects
+    from facetry.service.exchange import projects
 
     listed = projects.settings(open_runtime(), collection)
     print_json(listed) if as_json else _show(listed)
@@ -47,7 +47,7 @@ def set_project(
 ) -> None:
     """Change how a facet is offered. What is not named stays."""
     from facetry.domain.fields import convert
-    from facetry.service import projects
+    from facetry.service.exchange import projects
 
     origins = list(filter(None, origin)) if origin else None
     given = {"id": id, "open": is_open, "origins": origins, "language": language}

@@ -28,7 +28,7 @@ from facetry_workers.cli._filters import (
 if TYPE_CHECKING:
     from facetry.domain.filters import Filter
     from facetry.domain.verdicts import Kind
-    from facetry.service.browsing import Page
+    from facetry.service.search.browsing import Page
 
 app = typer.Typer()
 
@@ -57,7 +57,7 @@ def browse(
     collection: Collection = "default",
 ) -> None:
     """Search and filter the documents, with the counts of their categories."""
-    from facetry.service.browsing import browse
+    from facetry.service.search.browsing import browse
 
     filter = filter_of(
         categories,
@@ -95,7 +95,7 @@ def categories(
     collection: Collection = "default",
 ) -> None:
     """Find categories by their names, other names, translations and notations."""
-    from facetry.service.type_ahead import find_categories
+    from facetry.service.search.type_ahead import find_categories
 
     typed, actor = " ".join(words), local_actor()
     found = find_categories(open_runtime(), collection, typed, actor, facet=facet, limit=limit)
@@ -108,13 +108,13 @@ def categories(
 @app.command()
 def index(collection: Collection = "default") -> None:
     """Bring the search index up to date now, so that no search has to."""
-    from facetry.service.indexing import catch_up
+    from facetry.service.search.indexing import catch_up
 
     catch_up(open_runtime(), collection)
 
 
 def _judge(collection: str, filter: "Filter", kind: "Kind", path: str, as_json: bool) -> None:
-    from facetry.service.browsing import browse, judge_matching
+    from facetry.service.search.browsing import browse, judge_matching
 
     runtime, actor, expected = open_runtime(), local_actor(), None
     if sys.stdin.isatty():

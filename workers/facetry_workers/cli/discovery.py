@@ -25,8 +25,8 @@ from facetry_workers.cli._filters import (
 )
 
 if TYPE_CHECKING:
-    from facetry.service.discovery import Grouping
-    from facetry.service.similarity import Neighbour, Subject
+    from facetry.service.search.discovery import Grouping
+    from facetry.service.search.similarity import Neighbour, Subject
 
 app = typer.Typer()
 
@@ -46,7 +46,7 @@ def similar(
     collection: Collection = "default",
 ) -> None:
     """List the documents that are most like a stored one, or like a text."""
-    from facetry.service.similarity import similar
+    from facetry.service.search.similarity import similar
 
     subject, filter = _subject(document, text), filter_of(categories, unfiled, metadata)
     found = similar(open_runtime(), collection, subject, local_actor(), filter=filter, limit=limit)
@@ -67,7 +67,7 @@ def duplicates(
 ) -> None:
     """List the near-duplicates of a document or a text, or else all groups of them."""
     from facetry.insight.compare import listed
-    from facetry.service.similarity import duplicate_groups, duplicates_of
+    from facetry.service.search.similarity import duplicate_groups, duplicates_of
 
     runtime, actor, filter = open_runtime(), local_actor(), filter_of(categories, unfiled, metadata)
     if document is not None or text is not None:
@@ -103,7 +103,7 @@ def propose(
     collection: Collection = "default",
 ) -> None:
     """Propose categories: group all documents, a facet's unfiled ones, or one category's."""
-    from facetry.service.discovery import accept_group, grouping_report, propose_groups
+    from facetry.service.search.discovery import accept_group, grouping_report, propose_groups
 
     if (accept is None) != (path is None):
         raise typer.BadParameter("--accept and --as go together.")

@@ -26,7 +26,7 @@ from facetry_workers.cli._reading import (
 if TYPE_CHECKING:
     from facetry.domain.results import Result
     from facetry.formats.documents import Record
-    from facetry.service.importing import ImportReport
+    from facetry.service.exchange.importing import ImportReport
 
 app = typer.Typer()
 
@@ -52,7 +52,7 @@ def import_(
     from msgspec.structs import replace
 
     from facetry.formats.documents import read_documents
-    from facetry.service.importing import import_records, with_facets
+    from facetry.service.exchange.importing import import_records, with_facets
 
     runtime = open_runtime()
     options = with_facets(
@@ -95,7 +95,7 @@ def suggest(
 
     from facetry.formats.documents import read_documents, read_texts
     from facetry.formats.exports import EXPORT_FORMATS, output_file, write_results
-    from facetry.service.importing import suggest_records
+    from facetry.service.exchange.importing import suggest_records
 
     if not files and text is None:
         raise typer.BadParameter("Give a FILE, or --text.")
@@ -136,7 +136,8 @@ def delete(
     """Delete documents, with their labels and suggestions."""
     from facetry.domain.errors import NotFound
     from facetry.domain.fields import checked_id
-    from facetry.service import indexing, intake
+    from facetry.service import intake
+    from facetry.service.search import indexing
 
     runtime = open_runtime()
     deleted = intake.delete(runtime, collection, list(map(checked_id, ids)), local_actor())

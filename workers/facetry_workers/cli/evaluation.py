@@ -20,7 +20,7 @@ from facetry_workers.cli._reading import ReadOptions, progress, reading
 
 if TYPE_CHECKING:
     from facetry.insight.evaluation import FacetFigures
-    from facetry.service.aims import Standing
+    from facetry.service.quality.aims import Standing
 
 app = typer.Typer()
 
@@ -48,8 +48,8 @@ def evaluate(
 ) -> None:
     """Measure the live model: out of fold, or on a file of labelled documents."""
     from facetry.formats.documents import read_documents
-    from facetry.service.evaluation import evaluate
-    from facetry.service.importing import with_facets
+    from facetry.service.exchange.importing import with_facets
+    from facetry.service.quality.evaluation import evaluate
 
     runtime, records = open_runtime(), None
     if files:
@@ -84,7 +84,7 @@ def precision_recall(
 ) -> None:
     """Show what each threshold would give for one category, out of fold."""
     from facetry.insight.quality_pictures import tradeoff_svg
-    from facetry.service.evaluation import precision_recall
+    from facetry.service.quality.evaluation import precision_recall
 
     _check_plot(plot)
     found = precision_recall(open_runtime(), collection, path)
@@ -108,7 +108,7 @@ def curve(
 ) -> None:
     """Show quality against the number of labels, and say whether more would help."""
     from facetry.insight.quality_pictures import learning_curve_svg
-    from facetry.service.curve import learning_curve
+    from facetry.service.quality.curve import learning_curve
 
     _check_plot(plot)
     found = learning_curve(
@@ -135,7 +135,7 @@ def curve(
 @app.command()
 def aims(collection: Collection = "default", as_json: AsJson = False) -> None:
     """Show each precision aim, and whether the live model meets it."""
-    from facetry.service.aims import standing
+    from facetry.service.quality.aims import standing
 
     found = standing(open_runtime(), collection)
     if as_json:

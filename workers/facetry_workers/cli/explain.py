@@ -54,7 +54,7 @@ def explain(
     division = shared.division_of(chapters, element, pattern, words)
 
     from facetry.formats.documents import read_texts
-    from facetry.service.explaining import Text, open_case
+    from facetry.service.quality.explaining import Text, open_case
 
     subject: Text = given[0]
     if text is not None:

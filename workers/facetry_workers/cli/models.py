@@ -26,7 +26,7 @@ _PINNED = "Model {} is live, and stays so until `facetry models unpin`."
 @group.command("list")
 def list_models(collection: Collection = "default", as_json: AsJson = False) -> None:
     """Show the kept models with their out-of-fold scores, newest first."""
-    from facetry.service.models import listed
+    from facetry.service.quality.models import listed
 
     models = listed(open_runtime(), collection)
     if as_json:
@@ -52,7 +52,7 @@ def list_models(collection: Collection = "default", as_json: AsJson = False) -> 
 @group.command()
 def rollback(version: Version = None, collection: Collection = "default") -> None:
     """Go back to the model before the live one, or to VERSION, and pin it."""
-    from facetry.service.models import roll_back
+    from facetry.service.quality.models import roll_back
 
     say(_PINNED.format(roll_back(open_runtime(), collection, local_actor(), version)))
 
@@ -60,7 +60,7 @@ def rollback(version: Version = None, collection: Collection = "default") -> Non
 @group.command()
 def pin(version: Version = None, collection: Collection = "default") -> None:
     """Keep the live model, or VERSION, answering while learning goes on."""
-    from facetry.service.models import pin
+    from facetry.service.quality.models import pin
 
     say(_PINNED.format(pin(open_runtime(), collection, local_actor(), version)))
 
@@ -68,7 +68,7 @@ def pin(version: Version = None, collection: Collection = "default") -> None:
 @group.command()
 def unpin(collection: Collection = "default") -> None:
     """Let the newest model answer again."""
-    from facetry.service.models import unpin
+    from facetry.service.quality.models import unpin
 
     version = unpin(open_runtime(), collection, local_actor())
     say(f"Model {version} is live." if version else "There is no model yet.")

@@ -19,7 +19,7 @@ from facetry_workers.cli._common import (
 from facetry_workers.cli.roles import AnyCollection
 
 if TYPE_CHECKING:
-    from facetry.service.backups import Copied
+    from facetry.service.running.backups import Copied
 
 app = typer.Typer()
 group = typer.Typer(help="Entries and tasks that could not be processed.", no_args_is_help=True)
@@ -32,7 +32,7 @@ Every = Annotated[bool, typer.Option("--all", help="Every dead letter.")]
 @app.command()
 def doctor(as_json: AsJson = False, collection: AnyCollection = None) -> None:
     """Name each wrong setting and its remedy. Exits 1 on a failure, but not on a warning."""
-    from facetry.service.doctor import examine
+    from facetry.service.running.doctor import examine
 
     findings = examine(os.environ)
     if as_json:
@@ -45,7 +45,7 @@ def doctor(as_json: AsJson = False, collection: AnyCollection = None) -> None:
 @app.command()
 def overview(as_json: AsJson = False, collection: AnyCollection = None) -> None:
     """Show backlogs, roles, throughput and the last learning cycles."""
-    from facetry.service import operations
+    from facetry.service.running import operations
 
     seen = operations.overview(open_runtime(), local_actor())
     if as_json:
@@ -81,7 +81,7 @@ def backup(
     collection: AnyCollection = None,
 ) -> None:
     """Write every collection, with its history, people and models, to one file."""
-    from facetry.service.backups import back_up
+    from facetry.service.running.backups import back_up
 
     _report("Backed up", back_up(open_runtime(), file, local_actor(), replace=replace), as_json)
 
@@ -93,7 +93,7 @@ def restore(
     collection: AnyCollection = None,
 ) -> None:
     """Fill an empty installation from a backup, whichever database that came from."""
-    from facetry.service import backups
+    from facetry.service.running import backups
 
     _report("Restored", backups.restore(open_runtime(), file, local_actor()), as_json)
 
@@ -106,7 +106,7 @@ def list_letters(
     collection: AnyCollection = None,
 ) -> None:
     """List dead letters, oldest first."""
-    from facetry.service import dead_letters
+    from facetry.service.running import dead_letters
 
     page = dead_letters.listed(open_runtime(), local_actor(), after=after, limit=limit)
     if as_json:
@@ -125,7 +125,7 @@ def show_letter(
     collection: AnyCollection = None,
 ) -> None:
     """Print one dead letter whole, as JSON."""
-    from facetry.service import dead_letters
+    from facetry.service.running import dead_letters
 
     print_json(dead_letters.get(open_runtime(), id, local_actor()))
 
@@ -133,7 +133,7 @@ def show_letter(
 @group.command()
 def retry(ids: Ids = None, every: Every = False, collection: AnyCollection = None) -> None:
     """Queue dead letters again. Each counts from when it was first sent."""
-    from facetry.service import dead_letters
+    from facetry.service.running import dead_letters
 
     chosen = _chosen(ids, every)
     say(f"Queued again: {dead_letters.retry(open_runtime(), chosen, local_actor()):,}")
@@ -144,7 +144,7 @@ def drop(
     ids: Ids = None, every: Every = False, yes: Yes = False, collection: AnyCollection = None
 ) -> None:
     """Delete dead letters for good."""
-    from facetry.service import dead_letters
+    from facetry.service.running import dead_letters
 
     chosen, runtime = _chosen(ids, every), open_runtime()
     confirm(lambda: f"Drop all {dead_letters.count(runtime):,} dead letters?", yes or not every)

@@ -32,7 +32,7 @@ def add_person(
     collection: Collection = "default",
 ) -> None:
     """Give a person a role, or change it. They also need a token: see `tokens create`."""
-    from facetry.service import people
+    from facetry.service.collaboration import people
 
     member = people.set_role(open_runtime(), collection, person, role, local_actor())
     say(f"{member.name} now has the {member.role} role.")
@@ -41,7 +41,7 @@ def add_person(
 @people_group.command("remove")
 def remove_person(person: Person, collection: Collection = "default") -> None:
     """Take away a person's role. Their verdicts stay: see `verdict withdraw`."""
-    from facetry.service import people
+    from facetry.service.collaboration import people
 
     people.remove_person(open_runtime(), collection, person, local_actor())
 
@@ -49,7 +49,7 @@ def remove_person(person: Person, collection: Collection = "default") -> None:
 @people_group.command("list")
 def list_people(collection: Collection = "default", as_json: AsJson = False) -> None:
     """List the people and their roles."""
-    from facetry.service import people
+    from facetry.service.collaboration import people
 
     members = people.members(open_runtime(), collection, local_actor())
     if as_json:
@@ -69,7 +69,7 @@ def create_token(
     as_json: AsJson = False,
 ) -> None:
     """Print a new token. It is stored hashed, and cannot be shown again."""
-    from facetry.service import people
+    from facetry.service.collaboration import people
 
     made = people.create_token(
         open_runtime(), collection, person, local_actor(), note=note, everywhere=everywhere
@@ -83,7 +83,7 @@ def create_token(
 @tokens_group.command("list")
 def list_tokens(collection: Collection = "default", as_json: AsJson = False) -> None:
     """List the tokens, without their secrets."""
-    from facetry.service import people
+    from facetry.service.collaboration import people
 
     tokens = people.list_tokens(open_runtime(), collection, local_actor())
     if as_json:
@@ -108,6 +108,6 @@ def revoke_token(
     collection: Collection = "default",
 ) -> None:
     """Revoke a token, with effect from the next request."""
-    from facetry.service import people
+    from facetry.service.collaboration import people
 
     people.revoke_token(open_runtime(), collection, number, local_actor())

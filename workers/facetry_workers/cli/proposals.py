@@ -30,7 +30,7 @@ def list_proposals(
     as_json: AsJson = False,
 ) -> None:
     """List proposals, newest first."""
-    from facetry.service import proposals
+    from facetry.service.collaboration import proposals
 
     found = proposals.list_proposals(open_runtime(), collection, state)
     if as_json:
@@ -50,7 +50,7 @@ def accept(
     as_json: AsJson = False,
 ) -> None:
     """Make the proposed edit, and apply the labels that waited for it."""
-    from facetry.service import previews, proposals
+    from facetry.service.collaboration import previews, proposals
 
     runtime = open_runtime()
     look = partial(previews.preview_proposal, runtime, collection, number)
@@ -68,7 +68,7 @@ def decline(
     collection: Collection = "default",
 ) -> None:
     """Drop a proposal, and the labels that waited for it."""
-    from facetry.service import proposals
+    from facetry.service.collaboration import proposals
 
     proposal = proposals.decline(open_runtime(), collection, number, local_actor(), reason)
     say(f"Declined: {proposal.summary}.")

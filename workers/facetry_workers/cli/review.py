@@ -42,7 +42,7 @@ def review(
 ) -> None:
     """List the documents to label next: those that would teach the most, and random audits."""
     from facetry.domain.fields import convert
-    from facetry.service.review import Request, next_to_label
+    from facetry.service.quality.review import Request, next_to_label
 
     asked = {"path": path, "limit": limit, "skip": skip or (), "fresh": fresh}
     request = convert(asked | {"audit_share": audit_share}, Request)
@@ -74,7 +74,7 @@ def mistakes(
     as_json: AsJson = False,
 ) -> None:
     """List the labels that are probably mistakes. Harden a right one to take it off the list."""
-    from facetry.service.mistakes import probable_mistakes
+    from facetry.service.quality.mistakes import probable_mistakes
 
     found = probable_mistakes(open_runtime(), collection, path, limit)
     if as_json:

@@ -48,7 +48,7 @@ def show_schema(
 ) -> None:
     """List the facets and their categories."""
     from facetry.domain.paths import join_path
-    from facetry.service.outline import outline
+    from facetry.service.collaboration.outline import outline
 
     found = outline(open_runtime(), collection, details=details)
     if as_json:
@@ -75,8 +75,8 @@ def _make(
     collection: Collection = "default",
     as_json: AsJson = False,
 ) -> None:
-    from facetry.service import previews
-    from facetry.service.edits import apply_edit
+    from facetry.service.collaboration import previews
+    from facetry.service.collaboration.edits import apply_edit
 
     runtime = open_runtime()
     version = confirmed_version(
@@ -209,8 +209,8 @@ def _reversal_command(name: str, help: str) -> None:
         collection: Collection = "default",
         as_json: AsJson = False,
     ) -> None:
-        from facetry.service.edits import redo, undo
-        from facetry.service.previews import preview_reversal
+        from facetry.service.collaboration.edits import redo, undo
+        from facetry.service.collaboration.previews import preview_reversal
 
         runtime, undoing = open_runtime(), name == "undo"
         look = partial(preview_reversal, runtime, collection, undoing=undoing)
@@ -232,7 +232,7 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """List the edits, newest first, with who made them and when."""
-    from facetry.service.edits import edit_history
+    from facetry.service.collaboration.edits import edit_history
 
     past = edit_history(open_runtime(), collection, limit)
     if as_json:

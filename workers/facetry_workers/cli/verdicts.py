@@ -73,7 +73,7 @@ def file_document(
     as_json: AsJson = False,
 ) -> None:
     """Approve a document's suggestions, or file it elsewhere, in one step."""
-    from facetry.service import contributing
+    from facetry.service.collaboration import contributing
 
     if not (paths or approve or reject):
         raise typer.BadParameter("Give a PATH, --approve or --reject.")
@@ -92,7 +92,7 @@ def history(
     document: Document, collection: Collection = "default", as_json: AsJson = False
 ) -> None:
     """Show who said what about a document."""
-    from facetry.service.history import label_history
+    from facetry.service.collaboration.history import label_history
 
     entries = label_history(open_runtime(), collection, document)
     if as_json:
@@ -108,7 +108,7 @@ def history(
 @group.command()
 def disputes(collection: Collection = "default", as_json: AsJson = False) -> None:
     """List the labels on which people disagree."""
-    from facetry.service.history import disputes
+    from facetry.service.collaboration.history import disputes
 
     found = disputes(open_runtime(), collection, limit=2**62).disputes
     if as_json:
@@ -129,7 +129,7 @@ def undo(
     collection: Collection = "default",
 ) -> None:
     """Take back one verdict. What it replaced comes back."""
-    from facetry.service.history import withdraw_verdict
+    from facetry.service.collaboration.history import withdraw_verdict
 
     withdraw_verdict(open_runtime(), collection, document, local_actor(), id)
 
@@ -149,7 +149,7 @@ def withdraw(
     collection: Collection = "default",
 ) -> None:
     """Take back all of one person's verdicts since a time."""
-    from facetry.service.history import withdraw_since
+    from facetry.service.collaboration.history import withdraw_since
 
     runtime = open_runtime()
 

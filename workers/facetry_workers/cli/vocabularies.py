@@ -40,7 +40,7 @@ def import_vocabulary(
 
     from facetry.domain.vocabulary import Edition
     from facetry.formats.vocabularies import read_vocabulary
-    from facetry.service import vocabularies
+    from facetry.service.exchange import vocabularies
 
     edition = Edition(facet, read_vocabulary(file, options), language, closed, keep_missing)
     changes = vocabularies.import_vocabulary(
@@ -66,8 +66,8 @@ def export_vocabulary(
     """Write a facet as SKOS or as a table."""
     from facetry.formats.exports import output_file
     from facetry.formats.vocabularies import VOCABULARY_FORMATS
-    from facetry.service import vocabularies
-    from facetry.service.edits import current_schema
+    from facetry.service.collaboration.edits import current_schema
+    from facetry.service.exchange import vocabularies
 
     format, runtime = written_format(output, format, VOCABULARY_FORMATS), open_runtime()
     if facet is None:

@@ -16,8 +16,9 @@ from facetry.domain.people import QUEUE
 from facetry.domain.results import Result
 from facetry.domain.streams import CHANGES, SUGGESTIONS
 from facetry.domain.times import SECOND
-from facetry.service import deliveries, intake, tallies, verdicts
-from facetry.service.dead_letters import printable
+from facetry.service import intake, verdicts
+from facetry.service.running import deliveries, tallies
+from facetry.service.running.dead_letters import printable
 from facetry.service.runtime import Runtime
 from facetry.store.verdicts import Queued
 from facetry_workers import pulse

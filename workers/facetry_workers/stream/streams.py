@@ -8,7 +8,7 @@ from typing import Any
 import redis
 
 from facetry.domain.streams import DEAD, DOCUMENTS, GROUP, VERDICTS
-from facetry.service.brokers import as_bytes, connect_redis
+from facetry.service.running.brokers import as_bytes, connect_redis
 from facetry_workers.stream.entries import Entry
 
 INTAKE = (DOCUMENTS, VERDICTS)

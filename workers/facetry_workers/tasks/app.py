@@ -12,7 +12,7 @@ from celery.schedules import crontab
 
 from facetry.domain.errors import Unavailable
 from facetry.domain.streams import BACKGROUND_QUEUE, INTAKE_QUEUE
-from facetry.service import brokers
+from facetry.service.running import brokers
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry_workers import pulse

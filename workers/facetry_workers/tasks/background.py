@@ -16,8 +16,9 @@ from contextlib import contextmanager
 from celery import Celery
 
 from facetry.domain.errors import Unavailable
-from facetry.service import index_upkeep, learning, reclassifying, schedule, verdicts
+from facetry.service import learning, reclassifying, schedule, verdicts
 from facetry.service.runtime import Runtime
+from facetry.service.search import index_upkeep
 from facetry_workers import pulse
 
 TURN_SECONDS = 1.0

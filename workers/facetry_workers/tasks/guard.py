@@ -19,7 +19,7 @@ from kombu.utils.json import loads
 
 from facetry.domain.limits import MAX_ID_LENGTH
 from facetry.domain.streams import DEAD
-from facetry.service import dead_letters
+from facetry.service.running import dead_letters
 from facetry.service.runtime import Runtime
 from facetry_workers import pulse
 from facetry_workers.outages import persevere

@@ -16,7 +16,8 @@ from facetry.domain.fields import parse_batch
 from facetry.domain.people import QUEUE
 from facetry.domain.streams import INTAKE_QUEUE
 from facetry.domain.verdicts import parse_verdict
-from facetry.service import dead_letters, deliveries, intake, tallies, verdicts
+from facetry.service import intake, verdicts
+from facetry.service.running import dead_letters, deliveries, tallies
 from facetry.service.runtime import DEFAULT_COLLECTION, Runtime
 from facetry.store.verdicts import Queued
 from facetry_workers.outages import persevere

@@ -11,9 +11,9 @@ from facetry.domain.limits import MAX_BODY_BYTES
 from facetry.domain.paths import join_path, split_path
 from facetry.insight.explanation import Highlights, Span
 from facetry.insight.reports import legible
-from facetry.service.people import digest_of
-from facetry.service.questions import full_path
-from facetry.service.tree import lineage
+from facetry.service.collaboration.people import digest_of
+from facetry.service.collaboration.tree import lineage
+from facetry.service.quality.questions import full_path
 
 _HASHED_ID = re.compile("[0-9a-f]{32}")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from facetry.domain.fields import convert
 from facetry.formats.documents import ReadOptions, Record, read_upload
-from facetry.service.importing import with_facets
+from facetry.service.exchange.importing import with_facets
 from facetry_workers.web._visit import Visit
 
 _OPTIONS = (

@@ -15,8 +15,8 @@ from facetry.domain.errors import BadInput
 from facetry.domain.fields import checked_text, convert
 from facetry.domain.paths import fold
 from facetry.domain.people import Actor, Role
-from facetry.service import people, sessions
-from facetry.service.bulk import Receipt
+from facetry.service.collaboration import people, sessions
+from facetry.service.collaboration.bulk import Receipt
 from facetry.service.runtime import DEFAULT_COLLECTION, Runtime
 from facetry.service.status import Status, status
 from facetry_workers.web._rendering import render

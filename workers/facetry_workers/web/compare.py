@@ -10,7 +10,7 @@ from facetry.domain.filters import Filter
 from facetry.domain.people import Role
 from facetry.insight.compare import CompareOptions
 from facetry.insight.compare_pictures import angles, dendrogram
-from facetry.service import browsing, comparing
+from facetry.service.search import browsing, comparing
 from facetry_workers.web._routing import Pages
 from facetry_workers.web._uploads import uploaded_records
 from facetry_workers.web._visit import Visit

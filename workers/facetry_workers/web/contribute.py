@@ -5,7 +5,9 @@ from starlette.responses import Response
 from facetry.domain.documents import Document, parse_document
 from facetry.domain.errors import BadInput
 from facetry.domain.people import Role
-from facetry.service import importing, intake, questions
+from facetry.service import intake
+from facetry.service.exchange import importing
+from facetry.service.quality import questions
 from facetry_workers.web._routing import Pages
 from facetry_workers.web._uploads import uploaded_records
 from facetry_workers.web._visit import Visit

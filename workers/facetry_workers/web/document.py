@@ -12,8 +12,11 @@ from facetry.domain.people import Role
 from facetry.domain.verdicts import Kind
 from facetry.insight.explain_pictures import strip
 from facetry.insight.explanation import FEATURES, Division
-from facetry.service import explaining, history, intake, questions, reading, similarity
-from facetry.service.browsing import verdict_at
+from facetry.service import intake, reading
+from facetry.service.collaboration import history
+from facetry.service.quality import explaining, questions
+from facetry.service.search import similarity
+from facetry.service.search.browsing import verdict_at
 from facetry.service.verdicts import judge
 from facetry_workers.web._routing import Pages
 from facetry_workers.web._visit import Visit

@@ -9,7 +9,8 @@ from starlette.responses import Response
 from facetry.domain.filters import Filed, Filter, Order, metadata_conditions
 from facetry.domain.people import Role
 from facetry.domain.verdicts import Kind
-from facetry.service import browsing, bulk, tree
+from facetry.service.collaboration import bulk, tree
+from facetry.service.search import browsing
 from facetry_workers.web._rendering import counted
 from facetry_workers.web._routing import Pages
 from facetry_workers.web._visit import Visit

@@ -3,7 +3,8 @@
 from starlette.responses import Response
 
 from facetry.domain.people import Role
-from facetry.service import starting, tree, type_ahead
+from facetry.service.collaboration import starting, tree
+from facetry.service.search import type_ahead
 from facetry_workers.web._routing import Pages
 from facetry_workers.web._visit import Visit
 

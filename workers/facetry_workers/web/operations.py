@@ -3,7 +3,8 @@
 from starlette.responses import Response
 
 from facetry.domain.people import Role
-from facetry.service import dead_letters, operations, people
+from facetry.service.collaboration import people
+from facetry.service.running import dead_letters, operations
 from facetry_workers.web._rendering import counted
 from facetry_workers.web._routing import Pages
 from facetry_workers.web._visit import Visit

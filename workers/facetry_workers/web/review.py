@@ -3,8 +3,9 @@
 from starlette.responses import Response
 
 from facetry.domain.people import Role
-from facetry.service import history, questions, starting, tree
-from facetry.service.questions import Queue
+from facetry.service.collaboration import history, starting, tree
+from facetry.service.quality import questions
+from facetry.service.quality.questions import Queue
 from facetry_workers.api._common import respond
 from facetry_workers.web._routing import Pages
 from facetry_workers.web._visit import Visit

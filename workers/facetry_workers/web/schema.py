@@ -11,8 +11,10 @@ from facetry.domain.fields import convert, decode_json
 from facetry.domain.people import Role
 from facetry.domain.vocabulary import Edition
 from facetry.formats.vocabularies import read_uploaded_vocabulary
-from facetry.service import edits, previews, proposals, reclassifying, schedule, tree, vocabularies
-from facetry.service.tree import SMALL_FACET
+from facetry.service import reclassifying, schedule
+from facetry.service.collaboration import edits, previews, proposals, tree
+from facetry.service.collaboration.tree import SMALL_FACET
+from facetry.service.exchange import vocabularies
 from facetry_workers.web._routing import Pages
 from facetry_workers.web._visit import Visit
 

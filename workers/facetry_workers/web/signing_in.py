@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from facetry.service import sessions
+from facetry.service.collaboration import sessions
 from facetry.service.runtime import DEFAULT_COLLECTION, Runtime
 from facetry_workers.web import PREFIX
 from facetry_workers.web._routing import Pages

@@ -4,7 +4,8 @@ from starlette.responses import Response
 
 from facetry.domain.filters import Filter
 from facetry.domain.people import Role
-from facetry.service import browsing, discovery, starting, tree
+from facetry.service.collaboration import starting, tree
+from facetry.service.search import browsing, discovery
 from facetry_workers.web._rendering import counted
 from facetry_workers.web._routing import Pages
 from facetry_workers.web._visit import Visit

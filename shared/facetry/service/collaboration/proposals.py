@@ -12,7 +12,7 @@ from facetry.domain.people import Actor, Role
 from facetry.domain.schema import Schema
 from facetry.domain.times import to_datetime
 from facetry.domain.verdicts import Verdict
-from facetry.service.edits import commit_edit, edited, require_version
+from facetry.service.collaboration.edits import commit_edit, edited, require_version
 from facetry.service.labelling import Labeller
 from facetry.service.runtime import Change, Runtime, View
 from facetry.service.verdicts import apply_dated, save_labels

@@ -13,10 +13,10 @@ from facetry.domain.people import Actor, Role
 from facetry.insight import duplicates, postings
 from facetry.insight.filing import Positions
 from facetry.insight.postings import Keys
-from facetry.service.browsing import Hit, check_limit, hit, hits, select
-from facetry.service.indexing import Index, open_index
 from facetry.service.reading import stored_row
 from facetry.service.runtime import Runtime
+from facetry.service.search.browsing import Hit, check_limit, hit, hits, select
+from facetry.service.search.indexing import Index, open_index
 from facetry.store import indexes
 
 THRESHOLD = 0.8

@@ -6,7 +6,7 @@ import secrets
 from facetry.domain.errors import Unauthenticated
 from facetry.domain.people import ADMIN, Actor
 from facetry.domain.times import SECOND
-from facetry.service.people import authenticate, digest_of, token_holder
+from facetry.service.collaboration.people import authenticate, digest_of, token_holder
 from facetry.service.runtime import Runtime
 from facetry.store import sessions
 

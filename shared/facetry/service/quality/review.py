@@ -16,9 +16,9 @@ from facetry.domain.results import Scored, Suggestion, named
 from facetry.domain.schema import Category, Schema
 from facetry.insight.evaluation import decided_facets
 from facetry.insight.worth import SHORTLIST, doubt, varied
-from facetry.service import aims
-from facetry.service.labelled import Labelled, excerpt, labelled
 from facetry.service.live import Live, live_model
+from facetry.service.quality import aims
+from facetry.service.quality.labelled import Labelled, excerpt, labelled
 from facetry.service.runtime import Runtime, View
 from facetry.store import documents, review
 from facetry.store.documents import Stored

@@ -10,8 +10,8 @@ from facetry.domain.filters import Filter
 from facetry.domain.people import Actor, Role
 from facetry.domain.schema import Category, Schema
 from facetry.insight.postings import bare
-from facetry.service.browsing import check_limit
 from facetry.service.runtime import Runtime
+from facetry.service.search.browsing import check_limit
 from facetry.text.tokens import words
 
 

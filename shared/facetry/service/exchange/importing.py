@@ -17,9 +17,9 @@ from facetry.domain.schema import Schema
 from facetry.formats.documents import ReadOptions, Record
 from facetry.formats.sources import Source
 from facetry.service import intake
+from facetry.service.exchange.spool import Entry, Spool, in_batches
 from facetry.service.labelling import Labeller, has_labels
 from facetry.service.runtime import Runtime
-from facetry.service.spool import Entry, Spool, in_batches
 from facetry.store import documents as document_store
 
 SHOWN = 20

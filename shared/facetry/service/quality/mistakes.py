@@ -11,8 +11,8 @@ from facetry.domain.decisions import Decisions
 from facetry.domain.results import Scored, Suggestion, named
 from facetry.domain.schema import Schema
 from facetry.learn.replay import Replay
-from facetry.service.labelled import excerpt, labelled
-from facetry.service.models import with_held_out
+from facetry.service.quality.labelled import excerpt, labelled
+from facetry.service.quality.models import with_held_out
 from facetry.service.runtime import Runtime
 from facetry.store import documents, review
 

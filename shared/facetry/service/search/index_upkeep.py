@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from facetry.domain.times import SECOND
-from facetry.service.indexing import MOST_UNINDEXED, index_block, open_index
 from facetry.service.runtime import Runtime
+from facetry.service.search.indexing import MOST_UNINDEXED, index_block, open_index
 from facetry.store.collections import Collection
 
 QUIET_SECONDS = 2

@@ -10,7 +10,7 @@ from facetry.domain.errors import BadInput, Conflict, TooLarge
 from facetry.domain.limits import MAX_BATCH
 from facetry.domain.people import Actor, Role
 from facetry.domain.verdicts import parse_verdict
-from facetry.service.edits import commit_edit
+from facetry.service.collaboration.edits import commit_edit
 from facetry.service.runtime import Runtime
 from facetry.service.verdicts import judge_within
 from facetry.store.documents import count_labelled

@@ -21,10 +21,10 @@ from facetry.insight.evaluation import FacetFigures, Learned, Outcome, figures
 from facetry.insight.tradeoff import Tradeoff, cuts
 from facetry.learn.aims import aimed, enforce
 from facetry.learn.replay import Replay
-from facetry.service import aims
-from facetry.service.labelled import Labelled, labelled
 from facetry.service.live import Live
-from facetry.service.models import with_held_out
+from facetry.service.quality import aims
+from facetry.service.quality.labelled import Labelled, labelled
+from facetry.service.quality.models import with_held_out
 from facetry.service.runtime import Runtime, View
 from facetry.store import documents
 

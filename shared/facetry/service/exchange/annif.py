@@ -13,10 +13,11 @@ from facetry.domain.errors import BadInput, Forbidden, Unauthenticated, Unavaila
 from facetry.domain.fields import parse_batch
 from facetry.domain.people import Actor, Role
 from facetry.domain.times import to_datetime
-from facetry.service import intake, projects
+from facetry.service import intake
+from facetry.service.collaboration.people import authenticate
+from facetry.service.exchange import projects
+from facetry.service.exchange.projects import Project
 from facetry.service.live import live_model
-from facetry.service.people import authenticate
-from facetry.service.projects import Project
 from facetry.service.runtime import Runtime
 from facetry.store import models
 

@@ -12,8 +12,8 @@ from facetry.learn import aims
 from facetry.learn.aims import Aim
 from facetry.learn.model import Model
 from facetry.learn.replay import Replay
-from facetry.service.labelled import Labelled, labelled
 from facetry.service.live import Live, live_model
+from facetry.service.quality.labelled import Labelled, labelled
 from facetry.service.runtime import Runtime
 from facetry.store import review
 from facetry.store.review import Drawn

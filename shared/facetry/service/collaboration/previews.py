@@ -13,7 +13,7 @@ from facetry.domain.decisions import Decisions
 from facetry.domain.edits import Add, Edit
 from facetry.domain.repair import changed_nodes, effect
 from facetry.domain.schema import Category, Schema
-from facetry.service import edits, proposals
+from facetry.service.collaboration import edits, proposals
 from facetry.service.live import Live, live_model
 from facetry.service.runtime import Runtime, View
 from facetry.store import documents

@@ -11,8 +11,8 @@ from facetry.domain.repair import Reversal, check_shape
 from facetry.domain.schema import Schema
 from facetry.domain.times import to_datetime
 from facetry.service import reclassifying
+from facetry.service.collaboration.proposing import propose
 from facetry.service.encoding import require_say, with_checked_encoder
-from facetry.service.proposing import propose
 from facetry.service.runtime import Change, Runtime, View
 from facetry.store import schemas
 from facetry.store.schemas import StoredEdit

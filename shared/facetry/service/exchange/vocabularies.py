@@ -8,8 +8,8 @@ from facetry.domain.repair import check_shape
 from facetry.domain.subjects import own_scheme
 from facetry.domain.vocabulary import Changes, Edition
 from facetry.formats.vocabularies import write_vocabulary
-from facetry.service.edits import commit_edit, current_schema
-from facetry.service.importing import schema_or_blank
+from facetry.service.collaboration.edits import commit_edit, current_schema
+from facetry.service.exchange.importing import schema_or_blank
 from facetry.service.runtime import Runtime
 
 

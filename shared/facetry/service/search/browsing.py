@@ -19,9 +19,9 @@ from facetry.domain.verdicts import Kind, Verdict, parse_verdict
 from facetry.insight import postings
 from facetry.insight.excerpts import Excerpt, excerpt
 from facetry.insight.filing import Mask, Positions, Selection
-from facetry.service.indexing import Index, open_index
 from facetry.service.reading import stored_record
 from facetry.service.runtime import Runtime
+from facetry.service.search.indexing import Index, open_index
 from facetry.service.verdicts import Judged, judge_within
 from facetry.store import indexes
 from facetry.store.documents import Stored

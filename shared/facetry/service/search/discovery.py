@@ -14,10 +14,10 @@ from facetry.domain.limits import MAX_BATCH
 from facetry.domain.people import Actor, Role
 from facetry.insight.filing import Mask, Positions
 from facetry.insight.reports import legible, render
-from facetry.service.browsing import Hit, hits, select, verdict_at
-from facetry.service.edits import commit_edit
-from facetry.service.indexing import Index, open_index
+from facetry.service.collaboration.edits import commit_edit
 from facetry.service.runtime import Runtime
+from facetry.service.search.browsing import Hit, hits, select, verdict_at
+from facetry.service.search.indexing import Index, open_index
 from facetry.service.verdicts import Judged, judge_within
 
 MAX_GROUPS = 100

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from facetry.domain.errors import FacetryError
 from facetry.domain.people import ADMIN
-from facetry.service import brokers, operations
+from facetry.service.running import brokers, operations
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry.store import vitals

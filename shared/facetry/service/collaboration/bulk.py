@@ -11,9 +11,9 @@ from facetry.domain.limits import MAX_BATCH
 from facetry.domain.people import Actor
 from facetry.domain.times import to_datetime
 from facetry.domain.verdicts import Kind
-from facetry.service.browsing import judge_matching, verdict_at
-from facetry.service.history import withdraw_since
+from facetry.service.collaboration.history import withdraw_since
 from facetry.service.runtime import Runtime
+from facetry.service.search.browsing import judge_matching, verdict_at
 from facetry.service.verdicts import judge
 
 

@@ -15,8 +15,8 @@ from facetry.insight.learning_curve import FacetCurve, curve_of
 from facetry.learn.aims import without_aims
 from facetry.learn.learner import Example, Learner
 from facetry.learn.model import Model
-from facetry.service.evaluation import outcome_of
-from facetry.service.labelled import labelled
+from facetry.service.quality.evaluation import outcome_of
+from facetry.service.quality.labelled import labelled
 from facetry.service.runtime import Runtime
 from facetry.store import documents
 

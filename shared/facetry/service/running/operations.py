@@ -12,7 +12,7 @@ from facetry.domain.errors import Unavailable
 from facetry.domain.people import Actor
 from facetry.domain.streams import DOCUMENTS, GROUP, INTAKE_QUEUE, VERDICTS
 from facetry.domain.times import DAY, SECOND, to_datetime
-from facetry.service import brokers, dead_letters, tallies
+from facetry.service.running import brokers, dead_letters, tallies
 from facetry.service.runtime import Runtime
 from facetry.service.status import Status, status
 from facetry.store import models, outbox, vitals

@@ -8,9 +8,9 @@ from msgspec import Struct
 from facetry.domain.errors import BadInput
 from facetry.domain.paths import join_path, split_path
 from facetry.domain.schema import Node, Schema
-from facetry.service.browsing import CategoryCount, FacetCounts
-from facetry.service.edits import current_schema
+from facetry.service.collaboration.edits import current_schema
 from facetry.service.runtime import Runtime
+from facetry.service.search.browsing import CategoryCount, FacetCounts
 
 FIRST_FACET = "topic"
 """Proposed to whoever has no facet yet."""

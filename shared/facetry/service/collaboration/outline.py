@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from facetry.domain.edits import CATEGORY_SETTINGS, FACET_SETTINGS
 from facetry.domain.schema import Facet, Node, Schema
-from facetry.service.edits import current_schema
+from facetry.service.collaboration.edits import current_schema
 from facetry.service.runtime import Runtime
 
 

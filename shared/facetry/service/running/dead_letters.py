@@ -17,7 +17,7 @@ from facetry.domain.errors import Conflict, NotFound
 from facetry.domain.people import Actor
 from facetry.domain.streams import DEAD, DOCUMENTS, INTAKE_QUEUE, VERDICTS
 from facetry.domain.times import to_datetime
-from facetry.service import brokers, deliveries, tallies
+from facetry.service.running import brokers, deliveries, tallies
 from facetry.service.runtime import Runtime
 from facetry.store import outbox
 from facetry.store.outbox import Fields

@@ -15,11 +15,12 @@ from facetry.domain.people import Actor, Role
 from facetry.domain.results import Suggestion
 from facetry.domain.schema import Category, Node, Schema
 from facetry.insight.explanation import Highlights
-from facetry.service import explaining, history, mistakes, review
-from facetry.service.browsing import verdict_at
-from facetry.service.edits import current_schema
+from facetry.service.collaboration import history
+from facetry.service.collaboration.edits import current_schema
+from facetry.service.quality import explaining, mistakes, review
 from facetry.service.reading import get_document, stored_row
 from facetry.service.runtime import Runtime
+from facetry.service.search.browsing import verdict_at
 from facetry.service.verdicts import Judged, judge
 from facetry.text.terms import read
 

@@ -1,0 +1,1 @@
+"""People, and what they do to the schema and the labels together."""

@@ -1,0 +1,1 @@
+"""Documents and vocabularies to and from files and other systems."""

@@ -1,0 +1,1 @@
+"""Keeping an installation running: its queues, health, counts and backups."""

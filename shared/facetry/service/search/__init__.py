@@ -1,0 +1,1 @@
+"""Finding documents and categories: browsing, similarity, and groups."""
