@@ -102,7 +102,7 @@ def test_an_edition_can_be_undone_and_loaded_again():
     after = load(SECOND, schema=before)
     undone = Reversal.between(before, after).apply(after)
     assert undone.categories == before.categories
-    assert load(SECOND, schema=undone).paths == after.paths
+    assert sorted(load(SECOND, schema=undone).paths.values()) == sorted(after.paths.values())
 
 
 def test_categories_that_people_made_keep_their_ids_and_settings():

@@ -1,9 +1,10 @@
 """From the heads' out-of-fold scores to the calibration and the held-out results."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facetry.learn.arrays import NO, UNKNOWN, YES, Floats, Ints, groups, owners, starts_of
 from facetry.learn.calibration import PRIORS, calibrate, ceilings, confidences, for_new_texts
@@ -70,21 +71,20 @@ def assess(
     missed = np.concatenate(unlisted)
     owner = np.append(listed[kept], owners(starts_of([len(each) for each in unlisted])))
     order = np.concatenate(groups(owner, len(heads)))
+
+    def column_of(column: NDArray[Any], of_missed: float) -> NDArray[Any]:
+        return np.append(column[kept], np.full(len(missed), of_missed, column.dtype))[order]
+
     held_out = HeldOut(
         corpus.keys[rows],
         heads.categories,
         starts_of(np.bincount(owner, minlength=len(heads))),
         np.array(negatives, np.int64),
         np.append(places[kept], missed)[order].astype(np.int32),
-        *(
-            np.append(column[kept], np.full(len(missed), filler, column.dtype))[order]
-            for column, filler in (
-                (likely, 0),
-                (evidence[:, SCORE], FLOOR),
-                (truths, YES),
-                (best, 0),
-            )
-        ),
+        column_of(likely, 0),
+        column_of(evidence[:, SCORE], FLOOR),
+        column_of(truths, YES),
+        column_of(best, 0),
         unlabelled=int(corpus.documents.sum()) - len(rows),
     )
     live = [

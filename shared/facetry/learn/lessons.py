@@ -167,6 +167,6 @@ def with_names_heard(fits: Sequence[Fit], heads: Heads) -> list[Fit]:
         values = rounded(gain * fit.weights.values.astype(np.float32))
         heard[head] = fit._replace(
             weights=Weights(fit.weights.features, values, fit.weights.bias),
-            scores=FLOOR + gain * (fit.scores - FLOOR),
+            scores=np.asarray(FLOOR + gain * (fit.scores - FLOOR), np.float32),
         )
     return heard
