@@ -51,6 +51,7 @@ def test_bad_entries_become_dead_letters_and_spoil_no_neighbour(redis, consume):
         ({"text": b"\xff\xfe"}, "`text` is not valid UTF-8"),
         ({"text": "x", "note": b"\xff"}, "`metadata`"),
         ({"text": "x", "collection": b"\xff"}, "`collection`"),
+        ({"text": "x", "ref": b"\xff"}, "`ref`"),
         ({"nothing": "useful"}, "`text` is missing"),
         ({"text": "x", "action": "explode"}, "`action`"),
         ({"text": "x", "reply_to": "two words"}, "`reply_to`"),
@@ -67,6 +68,16 @@ def test_bad_entries_become_dead_letters_and_spoil_no_neighbour(redis, consume):
         assert letters[id].keys() == fields.keys() | {"stream", "entry", "error"}
     assert letters[ids[1]]["text"].encode(errors="surrogateescape") == b"\xff\xfe"
     assert len(read(redis, SUGGESTIONS, len(bad))) == len(bad)
+
+
+def test_a_consumer_in_reserve_takes_what_is_left_waiting(redis, redis_server, trained):
+    stop = threading.Event()
+    consumer = Consumer(trained.runtime, redis_server.url, stop, reserve=True)
+    (thread := threading.Thread(target=consumer.run, daemon=True)).start()
+    redis.xadd(DOCUMENTS, {"id": "left", "text": "words"})
+    assert read(redis, SUGGESTIONS, 1)[0]["id"] == "left"
+    stop.set()
+    thread.join()
 
 
 def test_a_producer_reads_only_its_own_replies(redis, consume):

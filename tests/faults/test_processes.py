@@ -46,7 +46,8 @@ def test_serve_restarts_every_role_that_is_killed_at_work(redis_site, producer):
     verdict = {"document": "n0", "facet": "state", "category": "seen", "verdict": "harden"}
     site.redis.xadd(VERDICTS, verdict)
     killed = children(server.pid)
-    assert {"stream", "worker --queue intake", "worker --queue background"} == {*killed.values()}
+    roles = {role.removesuffix(" --reserve") for role in killed.values()}
+    assert roles == {"stream", "worker --queue intake", "worker --queue background"}
     for pid in killed:
         os.kill(pid, signal.SIGKILL)
     eventually(lambda: not healthy(site))

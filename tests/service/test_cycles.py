@@ -49,6 +49,14 @@ def test_another_process_takes_up_a_new_model_without_a_restart(trained):
     assert suggested(other.suggest(text("astronomy", 99))) == ["topic/astronomy"]
 
 
+def test_a_process_that_just_answered_from_the_old_model_stores_with_the_new(trained):
+    other, moment = Desk(Runtime(trained.runtime.settings)), trained.runtime.now()
+    other.runtime.now = lambda: moment
+    assert other.submit({"text": text("cooking", 98)})[0]["model"] == 1
+    trained.train(full=True)
+    assert other.submit({"text": text("cooking", 99)})[0]["model"] == 2
+
+
 def test_changed_suggestions_are_announced_once(trained):
     runtime = trained.runtime
     runtime.settings = replace(runtime.settings, redis_url="redis://127.0.0.1:1")

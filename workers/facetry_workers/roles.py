@@ -49,7 +49,7 @@ def api(settings: Settings, host: str, port: int) -> NoReturn:
     leave(runtime)
 
 
-def stream(settings: Settings) -> NoReturn:
+def stream(settings: Settings, *, reserve: bool) -> NoReturn:
     from facetry_workers.stream.consumer import Consumer
 
     if settings.redis_url is None:
@@ -58,7 +58,7 @@ def stream(settings: Settings) -> NoReturn:
     runtime, _ = _connected(settings)
     live.warm_up(runtime)
     gc.freeze()  # or each collection of garbage walks all that the imports left behind
-    Consumer(runtime, settings.redis_url, stop).run()
+    Consumer(runtime, settings.redis_url, stop, reserve=reserve).run()
     leave(runtime)
 
 
@@ -110,7 +110,7 @@ def service(settings: Settings, host: str, port: int) -> Iterator[Running]:
     cores = min(
         len(os.sched_getaffinity(0)) if sys.platform == "linux" else 2, MAX_STREAM_CONSUMERS
     )
-    consumers = [["stream"]] * cores if settings.redis_url else []
+    consumers = [["stream"], *[["stream", "--reserve"]] * (cores - 1)] if settings.redis_url else []
     supervisor = Supervisor([*consumers, *WORKERS] if settings.broker_url else [])
     running.is_ready = supervisor.is_ready
     live.warm_up(runtime)  # first, so that the children find the loops compiled

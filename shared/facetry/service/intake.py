@@ -10,7 +10,7 @@ from facetry.domain.results import Result, result_of
 from facetry.domain.schema import Schema
 from facetry.service.collaboration.senders import permitted
 from facetry.service.labelling import Labeller, has_labels, only_unsaid
-from facetry.service.live import Scored, live_model
+from facetry.service.live import Scored, live_model, recent_model
 from facetry.service.running import tallies
 from facetry.service.runtime import Change, Runtime
 from facetry.store import documents as document_store
@@ -34,14 +34,20 @@ def submit(
     newest. Without `classify`, a worker classifies them later.
     """
     actor.require(Role.CONTRIBUTOR)
-    scored = live_model(runtime, name).score(documents) if classify else None
-    with runtime.change(name, create=True) as change:
-        batch = _Batch(change, permitted(change, documents, actor), sent_at)
-        batch.store(Labeller(change, actor, overrule))
-        results = batch.answer(scored)
-        batch.save()
-    tallies.count_results(runtime, change.collection.name, results)
-    return results
+    # Asking for the live version costs as much as scoring a text, and the transaction tells anyway.
+    guess = recent_model(runtime, name) if classify else None
+    while True:
+        scored = (guess or live_model(runtime, name)).score(documents) if classify else None
+        with runtime.change(name, create=True) as change:
+            if guess and guess.version != change.collection.model:
+                guess = None
+                continue
+            batch = _Batch(change, permitted(change, documents, actor), sent_at)
+            batch.store(Labeller(change, actor, overrule))
+            results = batch.answer(scored)
+            batch.save()
+        tallies.count_results(runtime, change.collection.name, results)
+        return results
 
 
 def suggest(

@@ -13,6 +13,7 @@ from facetry.domain.errors import Conflict, DamagedModel
 from facetry.domain.records import NO_MODEL, silence
 from facetry.domain.results import Answer
 from facetry.domain.schema import Schema
+from facetry.domain.times import SECOND
 from facetry.service.runtime import Runtime
 from facetry.store import collections, models
 from facetry.store.collections import Collection
@@ -60,6 +61,8 @@ class Scored:
 class _Loaded:
     def __init__(self) -> None:
         self.live: dict[int, Live] = {}
+        self.checked: dict[str, tuple[int, int]] = {}
+        """By a collection's name: its id, and when its live version was last looked up."""
         self.locks: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
     def keep(self, collection: int, live: Live, limit: int) -> None:
@@ -99,11 +102,19 @@ def live_model(runtime: Runtime, name: str) -> Live:
         collection = collections.find(conn, name)
     if collection is None or collection.model is None:
         return Live()
+    runtime.cache(_Loaded).checked[collection.name] = collection.id, runtime.now()
     try:
         return load(runtime, collection, collection.model)
     except DamagedModel as damage:
         fall_back(runtime, name, damage, unreadable=collection.model)
         return live_model(runtime, name)
+
+
+def recent_model(runtime: Runtime, name: str) -> Live | None:
+    """The model that was live within the last second, if this process knows of one."""
+    loaded = runtime.cache(_Loaded)
+    collection, checked_at = loaded.checked.get(name, (0, 0))
+    return loaded.live.get(collection) if runtime.now() < checked_at + SECOND else None
 
 
 def load(runtime: Runtime, collection: Collection, version: int) -> Live:

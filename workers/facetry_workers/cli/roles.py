@@ -66,11 +66,16 @@ def worker(
 
 
 @app.command()
-def stream(collection: AnyCollection = None) -> None:
+def stream(
+    reserve: Annotated[
+        bool, typer.Option("--reserve", help="Take only what other consumers leave waiting.")
+    ] = False,
+    collection: AnyCollection = None,
+) -> None:
     """Run one consumer of the Redis streams."""
     from facetry_workers import roles
 
-    roles.stream(_start())
+    roles.stream(_start(), reserve=reserve)
 
 
 @app.command()
@@ -85,6 +90,6 @@ def _start() -> "Settings":
     from facetry.service.settings import Settings
     from facetry_workers import logs
 
-    gc.set_threshold(700)  # Python's default: garbage must not pile up in a process that stays
+    gc.set_threshold(20_000)  # above what one batch allocates, yet garbage cannot pile up
     logs.configure()
     return Settings.from_environment()

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from facetry.domain.documents import KEYS, TEXT_KEYS, Document, parse_document
 from facetry.domain.errors import BadInput
-from facetry.domain.fields import checked_id, decode_json
+from facetry.domain.fields import checked_id, checked_text, decode_json
 from facetry.domain.paths import checked_name
 from facetry.domain.streams import DEAD, DOCUMENTS, REPLIES, SUGGESTIONS
 from facetry.domain.times import MICROSECOND
@@ -62,6 +62,7 @@ class Entry(Struct, gc=False):
             if not _MICROSECONDS.fullmatch(counts_from):
                 raise BadInput("`counts_from` must be a time in microseconds since 1970.")
             self.latest = min(int(counts_from) * MICROSECOND, self.latest)
+        checked_text(fields.get("ref", ""), "ref")
         self.collection = _collection(fields.get("collection") or DEFAULT_COLLECTION)
         content = {key: value for key, value in fields.items() if key not in _ENVELOPE}
         if self.stream != DOCUMENTS:

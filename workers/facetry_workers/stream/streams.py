@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import redis
+from msgspec import msgpack
 
 from facetry.domain.streams import DEAD, DOCUMENTS, GROUP, VERDICTS
 from facetry.service.running.brokers import as_bytes, connect_redis
@@ -46,12 +47,15 @@ return {{{{'{DOCUMENTS}', found['{DOCUMENTS}']}}, {{'{VERDICTS}', found['{VERDIC
 _ANSWER = f"""
 redis.call('XACK', '{DOCUMENTS}', '{GROUP}', '0-0')
 local entries = {{}}
-for i = 1, #ARGV, 6 do
-  local last = ARGV[i + 5] == '' and 6 or 8
-  local fields = {{'id', ARGV[i + 2], 'collection', ARGV[i + 3], 'result', ARGV[i + 4],
-                   'ref', ARGV[i + 5]}}
-  redis.call('XADD', ARGV[i + 1], '*', unpack(fields, 1, last))
-  entries[#entries + 1] = ARGV[i]
+for i, answer in ipairs(cmsgpack.unpack(ARGV[1])) do
+  local entry, stream, id, collection, result, ref = unpack(answer)
+  if ref then
+    redis.call('XADD', stream, '*', 'id', id, 'collection', collection, 'result', result,
+               'ref', ref)
+  else
+    redis.call('XADD', stream, '*', 'id', id, 'collection', collection, 'result', result)
+  end
+  entries[i] = entry
 end
 return redis.call('XACK', '{DOCUMENTS}', '{GROUP}', unpack(entries))
 """
@@ -85,9 +89,9 @@ class Streams:
                 if "BUSYGROUP" not in str(error):
                     raise
 
-    def read(self, count: int, wait_ms: int) -> list[Entry]:
+    def read(self, count: int, wait_ms: int | None) -> list[Entry]:
         """Whatever is waiting: this never waits to fill a batch."""
-        entries = self._read("COUNT", _SIP, "BLOCK", wait_ms)
+        entries = self._read("COUNT", _SIP, *(("BLOCK", wait_ms) if wait_ms else ()))
         if len(entries) < _SIP or (size := _size(entries)) >= BATCH_BYTES:
             return entries
         more = count - len(entries)
@@ -138,12 +142,11 @@ class Streams:
 
     def answer(self, answers: Iterable[tuple[Entry, str, bytes]]) -> None:
         """Publish each entry's result, given with its document's id, and acknowledge them all."""
-        arguments: list[str | bytes] = []
-        for entry, id, result in answers:
-            ref = entry.fields.get("ref", "")
-            ref_bytes = ref and ref.encode(errors="surrogateescape")
-            arguments += (entry.id, entry.destination(), id, entry.collection, result, ref_bytes)
-        self._answer(args=arguments)
+        packed = [
+            (e.id, e.destination(), id, e.collection, result.decode(), e.fields.get("ref", False))
+            for e, id, result in answers
+        ]
+        self._answer(args=[msgpack.encode(packed)])
 
     def acknowledge(self, entries: Sequence[Entry]) -> None:
         self.redis.xack(entries[0].stream, GROUP, *(entry.id for entry in entries))
