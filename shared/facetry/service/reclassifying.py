@@ -1,5 +1,6 @@
 """Bringing stored suggestions up to the live model. It never touches a label."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import json
@@ -20,6 +21,9 @@ from facetry.store.documents import Stored
 
 NOTABLE_MOVE = 0.05
 """A confidence that moved by less is not worth rewriting the row for."""
+
+TURN_SECONDS = 1.0
+"""How long one collection may reclassify before it queues again behind the others."""
 
 _GROUP_CHARACTERS = 16_000_000
 _PENDING_BATCH = 2048
@@ -54,6 +58,14 @@ def has_work(view: View) -> bool:
         documents.count_pending(view.conn, view.collection, up_to=1)
         or stale.count(view.conn, view.collection.id)
     )
+
+
+def take_turn(runtime: Runtime, name: str) -> bool:
+    """Reclassify for a short while. Returns whether there was anything to do."""
+    deadline, worked = time.monotonic() + TURN_SECONDS, False
+    while time.monotonic() < deadline and reclassify_some(runtime, name):
+        worked = True
+    return worked
 
 
 def reclassify_some(runtime: Runtime, name: str) -> int:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
 
@@ -97,7 +98,14 @@ def train(runtime: Runtime, name: str, *, full: bool = False) -> Iterator[None]:
             yield
         elif not learn and not classify:
             return
-        elif not learn and reclassifying.reclassify_some(runtime, name):
+        elif not learn and _reclassify_in_two_threads(runtime, name):
             yield
         else:
             time.sleep(0.1)
+
+
+def _reclassify_in_two_threads(runtime: Runtime, name: str) -> bool:
+    """Scoring releases the interpreter's lock, so one thread scores while the other reads."""
+    with ThreadPoolExecutor(2) as pool:
+        turns = [pool.submit(reclassifying.take_turn, runtime, name) for _ in range(2)]
+    return sum(turn.result() for turn in turns) > 0

@@ -29,7 +29,7 @@ def train(
     from facetry.service.status import status
 
     runtime = open_runtime()
-    for _ in progress(schedule.train(runtime, collection, full=full), "Batches classified"):
+    for _ in progress(schedule.train(runtime, collection, full=full), "Training"):
         pass
     now = status(runtime, collection)
     say(f"Model {now.model} is live." if now.model else "No model: label some documents first.")

@@ -8,7 +8,6 @@ import ctypes
 import os
 import sys
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,9 +19,6 @@ from facetry.service import learning, reclassifying, schedule, verdicts
 from facetry.service.runtime import Runtime
 from facetry.service.search import index_upkeep
 from facetry_workers import pulse
-
-TURN_SECONDS = 1.0
-"""How long one collection may reclassify before it queues again behind the others."""
 
 LEARNERS = max(2, os.cpu_count() or 1)
 
@@ -41,7 +37,7 @@ def register(app: Celery, runtime: Runtime) -> None:
                     return
         if classify:
             with _if_free(classifying[name]) as free:
-                more = free and _take_turn(runtime, name)
+                more = free and reclassifying.take_turn(runtime, name)
             if more:
                 runtime.wake(name)
 
@@ -68,15 +64,6 @@ def _give_memory_back() -> None:
     """glibc keeps what each thread has freed, so every thread would come to hold a fit's worth."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
-
-
-def _take_turn(runtime: Runtime, name: str) -> bool:
-    """Whether there may be more to do."""
-    deadline = time.monotonic() + TURN_SECONDS
-    while reclassifying.reclassify_some(runtime, name):
-        if time.monotonic() > deadline:
-            return True
-    return False
 
 
 @contextmanager
