@@ -38,6 +38,14 @@ def test_the_later_verdict_stands_and_the_dispute_is_listed_until_one_gives_way(
     assert http.get("/disputes").json() == {"disputes": [], "next": None}
 
 
+def test_a_third_person_settles_a_dispute(filed, http):
+    filed.judge("harden", "cooking-0", "topic/politics", ANN)
+    filed.judge("reject", "cooking-0", "topic/politics", BOB)
+    assert len(http.get("/disputes").json()["disputes"]) == 1
+    filed.judge("harden", "cooking-0", "topic/politics")
+    assert http.get("/disputes").json()["disputes"] == []
+
+
 def test_disputes_come_in_pages(filed, http):
     for id in filed.export():
         filed.judge("harden", id, "topic/politics", ANN)

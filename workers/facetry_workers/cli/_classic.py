@@ -49,6 +49,7 @@ def write_file(path: Path | None, content: str | bytes) -> None:
     data = content.encode() if isinstance(content, str) else content
     if path is None or str(path) == "-":
         sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
     else:
         path.write_bytes(data)
 

@@ -1,6 +1,7 @@
 """What every level of a MEKA command shares: four options, and how input is checked."""
 
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +19,7 @@ Floats = NDArray[np.float64]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Learner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """Features are (rows, attributes), dense or sparse, with NaN for a missing value.
 
     `fit` takes `attributes`, which names the columns and marks the nominal ones. Without it, all
@@ -38,17 +39,17 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         starts = range(0, features.shape[0], self.batch_size)
         return np.vstack([self._probabilities(features[s : s + self.batch_size]) for s in starts])
 
+    @abstractmethod
     def describe(self) -> str:
         """The fitted model as text."""
-        raise NotImplementedError
 
     def check_settings(self) -> None:
         """Raise BadInput, naming the option, for a value or combination that cannot be used."""
         require(0 <= self.decimal_places <= 17, "-num-decimal-places must be from 0 to 17.")
         require(self.batch_size is None or self.batch_size > 0, "-batch-size must be at least 1.")
 
-    def _probabilities(self, features: csr_array) -> Floats:
-        raise NotImplementedError
+    @abstractmethod
+    def _probabilities(self, features: csr_array) -> Floats: ...
 
     def _start_fit(
         self, X: Any, rows: int, sample_weight: Any, attributes: Sequence[Attribute] | None

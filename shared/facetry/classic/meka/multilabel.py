@@ -1,5 +1,6 @@
 """Binary relevance and classifier chains: one yes-or-no model for each label."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -44,8 +45,8 @@ class MultiLabelLearner(Learner):
     def predict(self, X: Any) -> NDArray[np.int64]:
         return (self.predict_proba(X) >= 0.5).astype(np.int64)
 
-    def _fit(self, features: csr_array, labels: Floats, weights: Floats) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def _fit(self, features: csr_array, labels: Floats, weights: Floats) -> None: ...
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -176,19 +176,24 @@ def _withdraw(change: Change, numbers: Sequence[int], is_chosen: Callable[[Given
 
 
 def _disputes(row: Stored, schema: Schema, history: Sequence[Given]) -> list[Dispute]:
-    """Each person's verdicts are read alone, so whoever changes their mind ends the dispute."""
+    """Each person's verdicts are read alone, so whoever changes their mind ends the dispute.
+
+    So does a third person, who takes a side after the two have disagreed.
+    """
     opinions: defaultdict[str, Labelling] = defaultdict(Labelling)
-    judged, order = set(), count(1)
+    last_to_judge, order = {}, count(1)
     for given in history:
         if not given.withdrawn_at and (id := schema.current(given.category)):
             stamp = Stamp(given.who, next(order))
             judging.judge(opinions[given.who], schema, id, given.verdict, stamp)
-            judged.add(id)
+            last_to_judge[id] = given.who
     views = {who: labelling.decide(schema) for who, labelling in opinions.items()}
     decisions, found = row.labelling().decide(schema), []
-    for category in (schema.categories[id] for id in sorted(judged)):
+    for category in (schema.categories[id] for id in sorted(last_to_judge)):
         yes, no = ([w for w in views if views[w].of(category) is side] for side in (True, False))
-        if yes and no:
+        last = last_to_judge[category.id]
+        settled = any(last in side and len(side) > 1 for side in (yes, no))
+        if yes and no and not settled:
             names = _names(schema, category.id)
             found.append(Dispute(row.id, row.title, *names, decisions.of(category), yes, no))
     return found
