@@ -211,3 +211,10 @@ def test_screening_the_negatives_of_a_vast_collection_keeps_the_answers(monkeypa
         monkeypatch.setattr(training, name, value)
     pupil = taught({f"topic{number}": 10 for number in range(30)})
     assert pupil.share("topic7", "topic7") > 0.95
+
+
+def test_fitting_on_several_cores_gives_the_same_model(monkeypatch):
+    alone = taught().model.parts()
+    monkeypatch.setattr(training, "_LARGE", 0)
+    monkeypatch.setattr(training, "available_cores", lambda: 3)
+    assert taught().model.parts() == alone

@@ -15,6 +15,7 @@ from celery import Celery
 
 from facetry.domain.errors import BadSettings
 from facetry.domain.streams import BACKGROUND_QUEUE, INTAKE_QUEUE
+from facetry.learn.cores import available_cores
 from facetry.service import live
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
@@ -107,9 +108,7 @@ def service(settings: Settings, host: str, port: int) -> Iterator[Running]:
     runtime, app = _connected(settings)
     address = f"[{host}]" if ":" in host else host
     running = Running(runtime, app, f"http://{address}:{listener.getsockname()[1]}", stop)
-    cores = min(
-        len(os.sched_getaffinity(0)) if sys.platform == "linux" else 2, MAX_STREAM_CONSUMERS
-    )
+    cores = min(available_cores(), MAX_STREAM_CONSUMERS)
     consumers = [["stream"], *[["stream", "--reserve"]] * (cores - 1)] if settings.redis_url else []
     supervisor = Supervisor([*consumers, *WORKERS] if settings.broker_url else [])
     running.is_ready = supervisor.is_ready

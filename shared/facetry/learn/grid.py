@@ -4,7 +4,6 @@ Distances are computed once, the kernel matrix once for each gamma, and each C s
 solution for the one below it.
 """
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from facetry.domain.errors import BadInput
+from facetry.learn.cores import available_cores
 from facetry.learn.kernels import Floats, Gram, Kernel
 from facetry.learn.smo import solve_path
 
@@ -100,7 +100,3 @@ def search_grid(
             merits += pool.map(judge, product(pool.map(gram_at, exponents), folds))
     summed: Floats = np.reshape(merits, (-1, len(folds), len(costs))).sum(axis=1).T
     return summed
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

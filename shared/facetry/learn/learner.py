@@ -1,6 +1,6 @@
 """The learning cycle: from examples to a model, and from a few changes to the next model."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from facetry.learn.names import Names
 from facetry.learn.specialising import Specialising
 from facetry.learn.specialists import is_special
 from facetry.learn.targets import Targets
-from facetry.learn.training import Fit, Trainer
+from facetry.learn.training import Fit, Lesson, Trainer
 from facetry.learn.tuning import tune
 from facetry.learn.weights import WeightMatrix
 
@@ -104,20 +104,26 @@ class Learner:
     def _refit(self, teacher: Teacher, targets: Targets, changed: Ints) -> None:
         corpus, heads = targets.corpus, targets.heads
         trainer, present = Trainer(corpus, len(heads)), self._present_scores(corpus, changed)
-        fits, settings = {}, {}
-        for head, lesson in teacher.lessons(targets, trainer):
-            category, contest = int(heads.categories[head]), heads.contests[head]
-            scope = heads.scopes[contest]
-            setting = heads.exclusive[contest], scope >= 0 and heads.categories[scope]
-            fit = self._fits.get(category)
-            is_comparable = category in present and self._settings[category] == setting
-            if not (
-                fit
-                and is_comparable
-                and fit.withstands(lesson, changed, present[category], corpus.alive)
-            ):
-                fit = trainer.fit(lesson, fit)
-            fits[category], settings[category] = fit, setting
+        fits: dict[int, Fit] = {}
+        settings: dict[int, tuple[Any, Any]] = {}
+
+        def upset() -> Iterator[tuple[int, Lesson, Fit | None]]:
+            for head, lesson in teacher.lessons(targets, trainer):
+                category, contest = int(heads.categories[head]), heads.contests[head]
+                scope = heads.scopes[contest]
+                setting = heads.exclusive[contest], scope >= 0 and heads.categories[scope]
+                fit, settings[category] = self._fits.get(category), setting
+                is_comparable = category in present and self._settings[category] == setting
+                if (
+                    fit
+                    and is_comparable
+                    and fit.withstands(lesson, changed, present[category], corpus.alive)
+                ):
+                    fits[category] = fit
+                else:
+                    yield category, lesson, fit
+
+        fits.update(trainer.fit_all(upset()))
         self._fits, self._settings = fits, settings
 
     def _present_scores(self, corpus: Corpus, changed: Ints) -> dict[int, Floats]:

@@ -1,5 +1,9 @@
 """Fitting one head, from its previous solution where it has one."""
 
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from facetry.learn.arrays import Flags, Floats, Folds, Ints
+from facetry.learn.cores import available_cores
 from facetry.learn.corpus import Corpus
 from facetry.learn.evidence import FLOOR
 from facetry.learn.solver import LANES, TOLERANCE, Solution, solve
@@ -26,6 +31,7 @@ _SUSPECT = 0.35
 _NEGLIGIBLE_SCORE = 0.02
 _VAST = 4e9
 """Feature values times heads, beyond which a head meets only the negatives that matter most."""
+_LARGE, _MOST_THREADS = 20_000, 4
 _SAMPLED, _SCREENED, _POSTINGS = 1000, 2500, 3
 
 
@@ -65,13 +71,26 @@ class Fit(NamedTuple):
 
 
 class Trainer:
-    """Fits one head after another on the corpus as it is in this cycle."""
+    """Fits heads on the corpus as it is in this cycle."""
 
     def __init__(self, corpus: Corpus, heads: int) -> None:
         self._corpus = corpus
         self._is_vast = len(corpus.rows.features) * heads > _VAST
         self._most_weights = _MAX_WEIGHTS // heads
-        self._weights = np.zeros((len(corpus.vocabulary), LANES), np.float32)
+        self._scratch = threading.local()
+
+    def fit_all(self, work: Iterable[tuple[int, Lesson, Fit | None]]) -> Iterator[tuple[int, Fit]]:
+        """Fit each under its key. A large corpus gets several cores, which changes no result."""
+        threads = min(available_cores(), _MOST_THREADS) if len(self._corpus) >= _LARGE else 1
+        running: deque[tuple[int, Future[Fit]]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            for key, lesson, previous in work:
+                running.append((key, pool.submit(self.fit, lesson, previous)))
+                # A lesson is as long as the corpus, so only a few may wait.
+                if len(running) > 4 * threads:
+                    done, fit = running.popleft()
+                    yield done, fit.result()
+        yield from ((key, fit.result()) for key, fit in running)
 
     def fit(self, lesson: Lesson, previous: Fit | None) -> Fit:
         presumed = np.flatnonzero(lesson.presumable)
@@ -118,6 +137,14 @@ class Trainer:
         wanted = min(_SCREENED + 3 * int(is_example.sum()), len(pool))
         taken[np.argpartition(likeness, -wanted)[-wanted:]] = True
         return pool[taken]
+
+    @property
+    def _weights(self) -> Floats:
+        """Where this thread's last solution is."""
+        if not hasattr(self._scratch, "weights"):
+            self._scratch.weights = np.zeros((len(self._corpus.vocabulary), LANES), np.float32)
+        weights: Floats = self._scratch.weights
+        return weights
 
     @cached_property
     def _columns(self) -> csc_array:

@@ -5,7 +5,6 @@ lost or repeated.
 """
 
 import ctypes
-import os
 import sys
 import threading
 from collections import defaultdict
@@ -15,12 +14,13 @@ from contextlib import contextmanager
 from celery import Celery
 
 from facetry.domain.errors import Unavailable
+from facetry.learn.cores import available_cores
 from facetry.service import learning, reclassifying, schedule, verdicts
 from facetry.service.runtime import Runtime
 from facetry.service.search import index_upkeep
 from facetry_workers import pulse
 
-LEARNERS = max(2, os.cpu_count() or 1)
+LEARNERS = max(2, available_cores())
 
 
 def register(app: Celery, runtime: Runtime) -> None:
