@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from msgspec import Struct
 
@@ -12,6 +13,9 @@ from facetry.service.leases import is_held
 from facetry.service.runtime import Runtime
 from facetry.service.status import learner_lease
 from facetry.store import documents, expiry, models, receipts, stale
+from facetry.store.collections import Collection
+
+_WORTH_TWO_THREADS = 20_000
 
 RETRY_SECONDS = 30
 """How long a learning cycle that failed is left alone."""
@@ -98,14 +102,18 @@ def train(runtime: Runtime, name: str, *, full: bool = False) -> Iterator[None]:
             yield
         elif not learn and not classify:
             return
-        elif not learn and _reclassify_in_two_threads(runtime, name):
+        elif not learn and _reclassify(runtime, view.collection):
             yield
         else:
             time.sleep(0.1)
 
 
-def _reclassify_in_two_threads(runtime: Runtime, name: str) -> bool:
-    """Scoring releases the interpreter's lock, so one thread scores while the other reads."""
-    with ThreadPoolExecutor(2) as pool:
-        turns = [pool.submit(reclassifying.take_turn, runtime, name) for _ in range(2)]
-    return sum(turn.result() for turn in turns) > 0
+def _reclassify(runtime: Runtime, collection: Collection) -> bool:
+    """Scoring releases the interpreter's lock, so a second thread can read meanwhile.
+
+    In a small collection it would only take up the same documents as the first.
+    """
+    threads = 2 if collection.documents > _WORTH_TWO_THREADS else 1
+    with ThreadPoolExecutor(threads) as pool:
+        turns = pool.map(partial(reclassifying.take_turn, runtime), [collection.name] * threads)
+        return sum(turns) > 0
