@@ -8,9 +8,9 @@ from facetry.domain.content import Content
 from facetry.domain.errors import BadInput, Conflict, Forbidden, NotFound
 from facetry.domain.filters import Filter
 from facetry.domain.people import ADMIN, Actor, Role
-from facetry.insight import duplicates, postings
-from facetry.insight.excerpts import excerpt
-from facetry.insight.groups import clusters
+from facetry.insight.search import duplicates, postings
+from facetry.insight.search.excerpts import excerpt
+from facetry.insight.search.groups import clusters
 from facetry.service import intake
 from facetry.service.search import discovery, indexing, similarity
 from facetry.text.tokens import fold, words

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from facetry.domain.content import Content
 from facetry.domain.errors import BadInput, TooLarge
-from facetry.insight.chapters import divide
+from facetry.insight.explaining.chapters import divide
 from facetry.insight.explanation import Division
 from facetry.text.tokens import words
 
@@ -73,6 +73,6 @@ def test_a_division_that_cannot_work_is_refused(division, error, message):
 
 
 def test_a_slow_pattern_is_stopped(monkeypatch):
-    monkeypatch.setattr("facetry.insight.chapters._PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr("facetry.insight.explaining.chapters._PATTERN_SECONDS", 0.05)
     with pytest.raises(TooLarge, match="simpler"):
         titles("a" * 60 + "!", pattern="(a|aa)+$")

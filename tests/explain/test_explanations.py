@@ -6,8 +6,8 @@ from facetry.domain.documents import Document
 from facetry.domain.edits import Merge
 from facetry.domain.errors import BadInput, Conflict, NotFound, TooLarge
 from facetry.domain.people import ADMIN
-from facetry.insight.evidence import MAX_CHARACTERS
 from facetry.insight.experiment import Experiment
+from facetry.insight.explaining.evidence import MAX_CHARACTERS
 from facetry.insight.explanation import Setup
 from facetry.service import intake
 from facetry.service.live import live_model

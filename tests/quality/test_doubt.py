@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facetry.insight.worth import doubt
+from facetry.insight.quality.worth import doubt
 
 shares = st.floats(0, 1)
 

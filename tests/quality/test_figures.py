@@ -6,9 +6,9 @@ from sklearn import metrics
 
 from facetry.domain.decisions import Decisions
 from facetry.domain.schema import Category, Facet, Schema
-from facetry.insight.evaluation import Learned, Outcome, figures
-from facetry.insight.learning_curve import curve_of
-from facetry.insight.tradeoff import cuts
+from facetry.insight.quality.evaluation import Learned, Outcome, figures
+from facetry.insight.quality.learning_curve import curve_of
+from facetry.insight.quality.tradeoff import cuts
 
 IDS = (2, 3, 4, 5)
 SCHEMA = Schema([Facet(1, "topic"), *(Category(id, 1, f"c{id}") for id in IDS)])

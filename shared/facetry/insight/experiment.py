@@ -9,10 +9,10 @@ from facetry.domain.documents import Document
 from facetry.domain.errors import BadInput
 from facetry.domain.paths import checked_name, fold, join_path
 from facetry.domain.schema import Category, Facet, Schema
-from facetry.insight.case import Case
-from facetry.insight.chapters import divide
-from facetry.insight.exemplars import Exemplars
-from facetry.insight.explainer import Explainer
+from facetry.insight.explaining.case import Case
+from facetry.insight.explaining.chapters import divide
+from facetry.insight.explaining.exemplars import Exemplars
+from facetry.insight.explaining.explainer import Explainer
 from facetry.insight.explanation import Division, Setup
 from facetry.learn.learner import Example, Learner
 from facetry.text.terms import read

@@ -1,8 +1,8 @@
 """An explanation as one HTML file."""
 
-from facetry.insight.case import Case
-from facetry.insight.expectation import likelihood, percent
-from facetry.insight.explain_pictures import contributions, strip
+from facetry.insight.explaining.case import Case
+from facetry.insight.explaining.expectation import likelihood, percent
+from facetry.insight.explaining.pictures import contributions, strip
 from facetry.insight.explanation import FEATURES, Division, Highlights
 from facetry.insight.reports import legible, render
 

@@ -24,7 +24,7 @@ from facetry_workers.api._common import Body, Caller, Service, collection_router
 from facetry_workers.api._openapi import shapes
 
 if TYPE_CHECKING:
-    from facetry.insight.case import Case
+    from facetry.insight.explaining.case import Case
 
 router = collection_router("explanations")
 

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from facetry.domain.fields import convert, decode_json
 from facetry.formats.documents import ReadOptions, read_upload
-from facetry.insight.quality_pictures import learning_curve_svg, tradeoff_svg
-from facetry.insight.tradeoff import Tradeoff
+from facetry.insight.quality.pictures import learning_curve_svg, tradeoff_svg
+from facetry.insight.quality.tradeoff import Tradeoff
 from facetry.service.exchange.importing import with_facets
 from facetry.service.quality import aims, curve, evaluation, mistakes, review
 from facetry_workers.api._common import Caller, RawBody, Service, collection_router, respond

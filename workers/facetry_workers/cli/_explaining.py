@@ -21,7 +21,7 @@ from facetry.insight.explanation import (
 from facetry_workers.cli._common import print_json, print_table, say, show
 
 if TYPE_CHECKING:
-    from facetry.insight.case import Case
+    from facetry.insight.explaining.case import Case
 
 Against = Annotated[str | None, Option(metavar="PATH", help="Weigh it against this rival alone.")]
 Top = Annotated[int | None, Option(min=0, help="Features and examples in each group; 0 for all.")]
@@ -112,7 +112,7 @@ def _print_explanation(why: Explanation) -> None:
 
 
 def _print_chapters(chapters: Sequence[Chapter]) -> None:
-    from facetry.insight.expectation import likelihood
+    from facetry.insight.explaining.expectation import likelihood
 
     rows = (
         [n, c.words, f"{c.explanation.score:+.3f}", likelihood(c.confidence), c.likeliest, c.title]

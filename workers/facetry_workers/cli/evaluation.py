@@ -19,7 +19,7 @@ from facetry_workers.cli._common import (
 from facetry_workers.cli._reading import ReadOptions, progress, reading
 
 if TYPE_CHECKING:
-    from facetry.insight.evaluation import FacetFigures
+    from facetry.insight.quality.evaluation import FacetFigures
     from facetry.service.quality.aims import Standing
 
 app = typer.Typer()
@@ -83,7 +83,7 @@ def precision_recall(
     as_json: AsJson = False,
 ) -> None:
     """Show what each threshold would give for one category, out of fold."""
-    from facetry.insight.quality_pictures import tradeoff_svg
+    from facetry.insight.quality.pictures import tradeoff_svg
     from facetry.service.quality.evaluation import precision_recall
 
     _check_plot(plot)
@@ -107,7 +107,7 @@ def curve(
     as_json: AsJson = False,
 ) -> None:
     """Show quality against the number of labels, and say whether more would help."""
-    from facetry.insight.quality_pictures import learning_curve_svg
+    from facetry.insight.quality.pictures import learning_curve_svg
     from facetry.service.quality.curve import learning_curve
 
     _check_plot(plot)

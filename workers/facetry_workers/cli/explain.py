@@ -106,8 +106,8 @@ def experiment(
     collection: Collection = "default",
 ) -> None:
     """Learn classes from files, and explain which a text is closest to. Stores nothing."""
-    from facetry.insight.expectation import likelihood
     from facetry.insight.experiment import Experiment
+    from facetry.insight.explaining.expectation import likelihood
     from facetry.insight.explanation import Setup
 
     division = shared.division_of(chapters, element, pattern, words)

@@ -10,7 +10,7 @@ from facetry.domain.limits import MAX_TEXT_BYTES
 from facetry.domain.paths import join_path, split_facet
 from facetry.domain.people import Role
 from facetry.domain.verdicts import Kind
-from facetry.insight.explain_pictures import strip
+from facetry.insight.explaining.pictures import strip
 from facetry.insight.explanation import FEATURES, Division
 from facetry.service import intake, reading
 from facetry.service.collaboration import history

@@ -5,7 +5,7 @@ from typing import Literal
 from starlette.responses import Response
 
 from facetry.domain.people import Role
-from facetry.insight.quality_pictures import learning_curve_svg, tradeoff_svg
+from facetry.insight.quality.pictures import learning_curve_svg, tradeoff_svg
 from facetry.service.quality import curve, evaluation, models
 from facetry_workers.web._routing import Pages
 from facetry_workers.web._visit import Visit

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from facetry.domain.results import Scored
 from facetry.domain.schema import Facet, Schema
-from facetry.insight.evaluation import decided_facets
+from facetry.insight.quality.evaluation import decided_facets
 from facetry.learn import aims
 from facetry.learn.aims import Aim
 from facetry.learn.model import Model

@@ -10,8 +10,8 @@ from facetry.domain.decisions import UNDECIDED
 from facetry.domain.errors import BadInput, Conflict
 from facetry.domain.people import Actor, Role
 from facetry.domain.schema import Schema
-from facetry.insight.evaluation import Learned, decided_facets, figures
-from facetry.insight.learning_curve import FacetCurve, curve_of
+from facetry.insight.quality.evaluation import Learned, decided_facets, figures
+from facetry.insight.quality.learning_curve import FacetCurve, curve_of
 from facetry.learn.aims import without_aims
 from facetry.learn.learner import Example, Learner
 from facetry.learn.model import Model

@@ -17,8 +17,8 @@ from facetry.domain.results import Answer
 from facetry.domain.schema import Schema
 from facetry.domain.statements import Statement
 from facetry.formats.records import Record
-from facetry.insight.evaluation import FacetFigures, Learned, Outcome, figures
-from facetry.insight.tradeoff import Tradeoff, cuts
+from facetry.insight.quality.evaluation import FacetFigures, Learned, Outcome, figures
+from facetry.insight.quality.tradeoff import Tradeoff, cuts
 from facetry.learn.aims import aimed, enforce
 from facetry.learn.replay import Replay
 from facetry.service.live import Live

@@ -13,10 +13,10 @@ from functools import partial
 
 from facetry.domain.decisions import UNDECIDED, Decisions
 from facetry.domain.documents import Document
-from facetry.insight.case import Case
-from facetry.insight.evidence import check_length, highlight
-from facetry.insight.exemplars import Exemplars
-from facetry.insight.explainer import Explainer, category_for
+from facetry.insight.explaining.case import Case
+from facetry.insight.explaining.evidence import check_length, highlight
+from facetry.insight.explaining.exemplars import Exemplars
+from facetry.insight.explaining.explainer import Explainer, category_for
 from facetry.insight.explanation import (
     EXAMPLES,
     FEATURES,

@@ -14,8 +14,8 @@ from facetry.domain.fields import checked_id
 from facetry.domain.people import Actor, Role
 from facetry.domain.results import Scored, Suggestion, named
 from facetry.domain.schema import Category, Schema
-from facetry.insight.evaluation import decided_facets
-from facetry.insight.worth import SHORTLIST, doubt, varied
+from facetry.insight.quality.evaluation import decided_facets
+from facetry.insight.quality.worth import SHORTLIST, doubt, varied
 from facetry.service.live import Live, live_model
 from facetry.service.quality import aims
 from facetry.service.quality.labelled import Labelled, excerpt, labelled

@@ -16,9 +16,9 @@ from facetry.domain.people import Actor, Role
 from facetry.domain.results import Suggestion
 from facetry.domain.schema import Schema
 from facetry.domain.verdicts import Kind, Verdict, parse_verdict
-from facetry.insight import postings
-from facetry.insight.excerpts import Excerpt, excerpt
-from facetry.insight.filing import Mask, Positions, Selection
+from facetry.insight.search import postings
+from facetry.insight.search.excerpts import Excerpt, excerpt
+from facetry.insight.search.filing import Mask, Positions, Selection
 from facetry.service.reading import stored_record
 from facetry.service.runtime import Runtime
 from facetry.service.search.indexing import Index, open_index

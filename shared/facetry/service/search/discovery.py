@@ -12,8 +12,8 @@ from facetry.domain.fields import checked_id
 from facetry.domain.filters import Filter
 from facetry.domain.limits import MAX_BATCH
 from facetry.domain.people import Actor, Role
-from facetry.insight.filing import Mask, Positions
 from facetry.insight.reports import legible, render
+from facetry.insight.search.filing import Mask, Positions
 from facetry.service.collaboration.edits import commit_edit
 from facetry.service.runtime import Runtime
 from facetry.service.search.browsing import Hit, hits, select, verdict_at
@@ -68,7 +68,9 @@ def propose_groups(
     examples: int = 10,
 ) -> Grouping:
     """Stores nothing, and gives the same groups for the same documents."""
-    from facetry.insight.groups import clusters  # scikit-learn takes most of a second to import
+    from facetry.insight.search.groups import (
+        clusters,  # scikit-learn takes most of a second to import
+    )
 
     actor.require(Role.READER)
     if not (1 <= examples <= MAX_EXAMPLES and (groups is None or 1 <= groups <= MAX_GROUPS)):

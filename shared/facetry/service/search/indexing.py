@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from facetry.domain.content import Content
 from facetry.domain.filters import field_values
 from facetry.domain.paths import fold
-from facetry.insight import postings
-from facetry.insight.filing import Filing, Mask, Positions
-from facetry.insight.postings import SEGMENT_SIZE, Keys, Matches, Segment
+from facetry.insight.search import postings
+from facetry.insight.search.filing import Filing, Mask, Positions
+from facetry.insight.search.postings import SEGMENT_SIZE, Keys, Matches, Segment
 from facetry.service.runtime import Runtime, View
 from facetry.store import indexes
 from facetry.store.documents import Stored

@@ -10,9 +10,9 @@ from facetry.domain.content import Content
 from facetry.domain.errors import BadInput
 from facetry.domain.filters import Filter
 from facetry.domain.people import Actor, Role
-from facetry.insight import duplicates, postings
-from facetry.insight.filing import Positions
-from facetry.insight.postings import Keys
+from facetry.insight.search import duplicates, postings
+from facetry.insight.search.filing import Positions
+from facetry.insight.search.postings import Keys
 from facetry.service.reading import stored_row
 from facetry.service.runtime import Runtime
 from facetry.service.search.browsing import Hit, check_limit, hit, hits, select

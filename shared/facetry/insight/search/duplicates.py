@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from facetry.insight.postings import Keys, distinct, hashed
+from facetry.insight.search.postings import Keys, distinct, hashed
 from facetry.text.tokens import fold
 
 LEAST_THRESHOLD = 0.5

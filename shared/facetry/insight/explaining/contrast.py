@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetry.insight.evidence import Reading, Values, is_piece
-from facetry.insight.exemplars import Census
+from facetry.insight.explaining.evidence import Reading, Values, is_piece
+from facetry.insight.explaining.exemplars import Census
 from facetry.insight.explanation import FeatureRow, Kind
 from facetry.learn.arrays import Flags, Ints
 from facetry.learn.vocabulary import MEANING

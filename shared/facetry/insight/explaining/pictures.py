@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from facetry.insight.expectation import likelihood
+from facetry.insight.explaining.expectation import likelihood
 from facetry.insight.explanation import Chapter, Explanation
 from facetry.insight.pictures import FAINT, INK, MUTED, PALETTE, Picture, Scale, text_width
 from facetry.insight.reports import legible

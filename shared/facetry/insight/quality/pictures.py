@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from facetry.insight.learning_curve import FacetCurve
 from facetry.insight.pictures import FAINT, INK, MUTED, Picture, Scale, series_colour
-from facetry.insight.tradeoff import Tradeoff
+from facetry.insight.quality.learning_curve import FacetCurve
+from facetry.insight.quality.tradeoff import Tradeoff
 
 _WIDTH, _HEIGHT = 560, 360
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, _WIDTH - 28, 52, _HEIGHT - 44

@@ -9,10 +9,10 @@ from facetry.domain.content import Content
 from facetry.domain.documents import Document
 from facetry.domain.errors import Conflict
 from facetry.domain.schema import Category, Schema
-from facetry.insight.contrast import Contrast
-from facetry.insight.evidence import Space, Subject
-from facetry.insight.exemplars import Census, Exemplars
-from facetry.insight.occurrences import Passage
+from facetry.insight.explaining.contrast import Contrast
+from facetry.insight.explaining.evidence import Space, Subject
+from facetry.insight.explaining.exemplars import Census, Exemplars
+from facetry.insight.explaining.occurrences import Passage
 from facetry.learn.arrays import Flags
 from facetry.learn.model import Model
 

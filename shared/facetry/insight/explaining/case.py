@@ -11,11 +11,12 @@ from facetry.domain.decisions import UNDECIDED, Decisions
 from facetry.domain.errors import BadInput, NotFound
 from facetry.domain.results import Answer
 from facetry.domain.schema import Category
-from facetry.insight.chapters import divide
-from facetry.insight.contrast import kind_of
-from facetry.insight.evidence import Reading, check_length, subject_of
-from facetry.insight.expectation import FEW_EXAMPLES, expectation, level, summary
-from facetry.insight.explainer import Explainer, category_for
+from facetry.insight.explaining.chapters import divide
+from facetry.insight.explaining.contrast import kind_of
+from facetry.insight.explaining.evidence import Reading, check_length, subject_of
+from facetry.insight.explaining.expectation import FEW_EXAMPLES, expectation, level, summary
+from facetry.insight.explaining.explainer import Explainer, category_for
+from facetry.insight.explaining.occurrences import Passage, spelling, terms_named
 from facetry.insight.explanation import (
     EXAMPLES,
     FEATURES,
@@ -29,7 +30,6 @@ from facetry.insight.explanation import (
     Occurrence,
     Role,
 )
-from facetry.insight.occurrences import Passage, spelling, terms_named
 from facetry.learn.arrays import Flags
 from facetry.learn.vocabulary import MEANING
 from facetry.text.terms import BLOCK_MASK, Block

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from facetry.domain.content import Content
 from facetry.domain.decisions import Decisions
-from facetry.insight.evidence import Space, Values, is_piece
+from facetry.insight.explaining.evidence import Space, Values, is_piece
 from facetry.learn.arrays import Flags, Floats, Ints, owners
 from facetry.learn.corpus import Example
 from facetry.learn.counts import count_matrix, joined, selected

@@ -1,0 +1,1 @@
+"""The arrays and algorithms behind browsing, similar documents, duplicates and groups."""
