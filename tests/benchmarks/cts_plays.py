@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from facetry import cts
-from facetry.learn.kernels import TERM_KERNELS
+from facetry.learn.kernel.functions import TERM_KERNELS
 from facetry.text.xml import parse_xml
 
 PLAIN_WORDS = {

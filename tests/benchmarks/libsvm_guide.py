@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from facetry.classic import libsvm
-from facetry.learn.grid import available_cores
+from facetry.learn.cores import available_cores
 
 GUIDE = {"svmguide1": (2, 2), "svmguide2": (2, 0.5), "svmguide3": (128, 0.125)}
 # The number of workers is a constant within svm-grid, so it is loaded as a module to set it.

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from facetry import FacetClassifier
 from facetry.domain.content import Content
-from facetry.learn import training
+from facetry.learn.fitting import training
 
 TESTED, TOP = 3000, 5
 FITS = {

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from facetry import cts
 from facetry.domain.errors import BadInput
-from facetry.learn.kernels import TERM_KERNELS
+from facetry.learn.kernel.functions import TERM_KERNELS
 
 CTS = "http://marklogic.com/cts"
 DB = "http://marklogic.com/xdmp/database"

@@ -9,7 +9,7 @@ from facetry.domain.documents import Document
 from facetry.domain.edits import Set
 from facetry.domain.errors import BadInput, Conflict
 from facetry.domain.profiles import LearnerName
-from facetry.learn.kernel_svm import KERNEL_LEARNERS
+from facetry.learn.kernel.svm import KERNEL_LEARNERS
 from facetry.learn.model import Model
 from facetry.service import intake
 from facetry.service.live import live_model

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facetry.learn.calibration import PRIORS, ceilings, for_new_texts
-from facetry.learn.guessing import guess
+from facetry.learn.fitting.guessing import guess
 from support.topics import Pupil, texts, vocabulary
 
 counts = st.lists(st.integers(0, 10**6), min_size=1, max_size=20).map(np.array)

@@ -10,10 +10,10 @@ from scipy import sparse
 from sklearn.svm import SVC
 
 from facetry.domain.errors import BadInput
-from facetry.learn.grid import stratified_folds, stratified_order
-from facetry.learn.kernel_svm import KERNEL_LEARNERS, KernelSVM
-from facetry.learn.kernels import Kernel
-from facetry.learn.smo import solve_path
+from facetry.learn.folds import stratified_folds, stratified_order
+from facetry.learn.kernel.functions import Kernel
+from facetry.learn.kernel.smo import solve_path
+from facetry.learn.kernel.svm import KERNEL_LEARNERS, KernelSVM
 
 
 def topics(count, seed=0):
@@ -98,5 +98,5 @@ def test_an_unknown_kernel_is_refused():
 
 
 def test_scoring_needs_no_scikit_learn():
-    code = "import sys, facetry.learn.kernel_svm; sys.exit('sklearn' in sys.modules)"
+    code = "import sys, facetry.learn.kernel.svm; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from facetry.domain.content import Content
 from facetry.domain.schema import Options, Schema
-from facetry.learn import training
 from facetry.learn.arrays import NO, YES
+from facetry.learn.fitting import training
 from facetry.learn.learner import Example
 from support.topics import Pupil, texts
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.sparse import random_array
 from sklearn.svm import LinearSVC
 
-from facetry.learn.solver import FOLDS, LANES, solve
+from facetry.learn.fitting.solver import FOLDS, LANES, solve
 from facetry.learn.vocabulary import Rows
 from facetry.learn.weights import WeightMatrix, Weights, rounded
 
@@ -22,21 +22,29 @@ SIGNS = np.sign(MATRIX @ np.random.default_rng(0).normal(size=40) - 0.5).astype(
 FOLD = (1 + np.arange(200) % FOLDS).astype(np.uint8)
 
 
-def solved(signs, duals=None):
+def solved(signs, duals=None, bias=0.0):
     weights = np.zeros((40, LANES), np.float32)
     duals = np.zeros((200, LANES), np.float32) if duals is None else duals
-    return weights, solve(ROWS, FOLD, np.arange(200), signs / 2, duals, weights, tolerance=1e-4)
+    return weights, solve(ROWS, FOLD, np.arange(200), signs / 2, duals, weights, bias, 1e-4)
 
 
 @pytest.mark.parametrize("lane", [0, 1, FOLDS])
 def test_each_lane_is_what_linear_svc_learns_without_that_fold(lane):
     weights, solution = solved(SIGNS)
     seen = np.flatnonzero(lane != FOLD)
-    peer = LinearSVC(C=0.5, tol=1e-8).fit(MATRIX.toarray()[seen], SIGNS[seen])
+    peer = LinearSVC(C=0.5, tol=1e-8, fit_intercept=False).fit(MATRIX.toarray()[seen], SIGNS[seen])
     assert weights[:, lane] == pytest.approx(peer.coef_[0], abs=2e-3)
     assert solution.scores[:, lane] == pytest.approx(
         peer.decision_function(MATRIX.toarray()), abs=5e-3
     )
+
+
+def test_with_a_fixed_bias_the_weights_leave_the_loss_no_slope():
+    weights, solution = solved(SIGNS, bias=-1.0)
+    scores = MATRIX @ weights[:, 0] - 1
+    assert solution.scores[:, 0] == pytest.approx(scores, abs=2e-3)
+    pull = MATRIX.T @ (SIGNS * np.maximum(1 - SIGNS * scores, 0))
+    assert weights[:, 0] == pytest.approx(pull, abs=2e-3)
 
 
 def test_a_warm_start_from_other_labels_ends_where_a_cold_one_does():

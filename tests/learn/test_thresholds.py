@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import fbeta_score
 
-from facetry.learn.thresholds import best_cutoff
+from facetry.learn.measures import best_cutoff
 
 SCORES, TRUTH = [0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3], [1, 1, 0, 1, 0, 1, 0]
 

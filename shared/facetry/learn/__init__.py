@@ -1,1 +1,8 @@
-"""The learner: solver, calibration, thresholds and the model."""
+"""The learner and its models. Start at `learner`, which makes a `model.Model`.
+
+A model answers in this order: `vocabulary` (with `meaning`), `weights` (or `specialists`, with
+`style`), `evidence` (with `names`), `calibration`, `choosing` (by `tuning`), and `aims`. It is laid
+out by `heads`, and keeps its out-of-fold results in `held_out`, for `replay`.
+
+`fitting` holds what only learning needs, and `kernel` the SVMs that `facetry.classic` also uses.
+"""

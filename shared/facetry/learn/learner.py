@@ -10,15 +10,15 @@ from facetry.domain.decisions import Decisions
 from facetry.domain.profiles import STYLE_WORDS
 from facetry.domain.schema import Category, Facet, Schema
 from facetry.learn.arrays import Floats, Ints
-from facetry.learn.assessment import assess
-from facetry.learn.corpus import Corpus, Example
-from facetry.learn.lessons import Teacher, with_names_heard
+from facetry.learn.fitting.assessment import assess
+from facetry.learn.fitting.corpus import Corpus, Example
+from facetry.learn.fitting.lessons import Teacher, with_names_heard
+from facetry.learn.fitting.specialising import Specialising
+from facetry.learn.fitting.targets import Targets
+from facetry.learn.fitting.training import Fit, Lesson, Trainer
 from facetry.learn.model import Header, Model
 from facetry.learn.names import Names
-from facetry.learn.specialising import Specialising
 from facetry.learn.specialists import is_special
-from facetry.learn.targets import Targets
-from facetry.learn.training import Fit, Lesson, Trainer
 from facetry.learn.tuning import tune
 from facetry.learn.weights import WeightMatrix
 

@@ -21,7 +21,7 @@ from facetry.text.terms import BLOCK_MASK, Block, TermCounts
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-    from facetry.learn.kernel_svm import KernelSVM
+    from facetry.learn.kernel.svm import KernelSVM
 
 LINEAR = "linear"
 _UNCOUNTED = Block.LEAD, Block.FRAGMENT
@@ -56,7 +56,7 @@ class Specialist(Struct, frozen=True, dict=True):
 
     @cached_property
     def _kernel(self) -> "KernelSVM":
-        from facetry.learn.kernel_svm import KernelSVM
+        from facetry.learn.kernel.svm import KernelSVM
 
         return KernelSVM.from_arrays(self.arrays)
 

@@ -10,8 +10,7 @@ from facetry.learn.arrays import NO, UNKNOWN, YES, Floats, owners
 from facetry.learn.calibration import ceilings
 from facetry.learn.heads import Heads
 from facetry.learn.held_out import HeldOut
-from facetry.learn.measures import f_measure
-from facetry.learn.thresholds import best_cutoff
+from facetry.learn.measures import best_cutoff, f_measure
 from facetry.learn.weights import Weights
 
 _LOWEST_F = 0.2

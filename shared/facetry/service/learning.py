@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from facetry.domain.decisions import UNDECIDED
 from facetry.domain.errors import DamagedModel, Unavailable
+from facetry.learn.fitting.lessons import FEWEST_UNLABELLED
 from facetry.learn.learner import UNLABELLED_SAMPLE, Example, Learner
-from facetry.learn.lessons import FEWEST_UNLABELLED
 from facetry.learn.model import Model
 from facetry.service import live, reclassifying
 from facetry.service.encoding import encoded

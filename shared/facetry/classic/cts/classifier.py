@@ -20,7 +20,7 @@ from facetry.classic.cts.elements import (
 )
 from facetry.classic.cts.options import Options, read_options, write_options
 from facetry.classic.cts.terms import Frequencies, Terms
-from facetry.learn.kernels import TERM_KERNELS, Kernel
+from facetry.learn.kernel.functions import TERM_KERNELS, Kernel
 from facetry.text.xml import Element, local_name, parse_xml
 
 

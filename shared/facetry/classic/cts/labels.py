@@ -18,7 +18,7 @@ from facetry.classic.cts.elements import (
     rounded,
 )
 from facetry.domain.errors import BadInput
-from facetry.learn.thresholds import best_cutoff
+from facetry.learn.measures import best_cutoff
 from facetry.text.xml import Element
 
 

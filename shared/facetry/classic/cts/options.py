@@ -22,7 +22,7 @@ from facetry.classic.cts.elements import (
     number,
 )
 from facetry.domain.errors import BadInput
-from facetry.learn.kernels import TERM_KERNELS
+from facetry.learn.kernel.functions import TERM_KERNELS
 from facetry.text.xml import Element, local_name
 
 

@@ -13,8 +13,15 @@ from facetry.classic.cts.labels import Label
 from facetry.classic.cts.options import Options
 from facetry.classic.cts.terms import Frequencies, Ids, Indexer, Node, Terms, as_matrix, tally
 from facetry.domain.errors import BadInput, TooLarge
-from facetry.learn.kernels import MAX_GRAM_ROWS, Basis, Floats, Gram, median_width, term_vectors
-from facetry.learn.smo import Solution, solve
+from facetry.learn.kernel.functions import (
+    MAX_GRAM_ROWS,
+    Basis,
+    Floats,
+    Gram,
+    median_width,
+    term_vectors,
+)
+from facetry.learn.kernel.smo import Solution, solve
 
 
 def fit(nodes: Sequence[Node], labels: Sequence[Label], options: Options) -> Classifier:

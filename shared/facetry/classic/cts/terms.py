@@ -16,7 +16,7 @@ from scipy import sparse
 
 from facetry.classic.cts.options import Indexing
 from facetry.domain.errors import BadInput
-from facetry.learn.kernels import Floats
+from facetry.learn.kernel.functions import Floats
 from facetry.text.tokens import fold, words
 from facetry.text.xml import Element, text_runs
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from facetry.domain.errors import BadInput
-from facetry.learn.kernels import Floats
+from facetry.learn.kernel.functions import Floats
 
 MAX_INDEX = 2**31 - 1
 

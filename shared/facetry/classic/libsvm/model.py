@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from facetry.classic.libsvm.data import Dataset, format_number, format_numbers
 from facetry.domain.errors import BadInput
-from facetry.learn.kernels import Basis, Floats, Kernel
+from facetry.learn.kernel.functions import Basis, Floats, Kernel
 
 SvmType = Literal["c_svc", "nu_svc", "one_class", "epsilon_svr", "nu_svr"]
 SVM_TYPES: tuple[SvmType, ...] = ("c_svc", "nu_svc", "one_class", "epsilon_svr", "nu_svr")

@@ -15,7 +15,7 @@ from facetry.classic.libsvm.data import (
 )
 from facetry.classic.libsvm.model import CLASSIFIERS, KERNEL_TYPES, SVM_TYPES, Model, SvmType
 from facetry.domain.errors import BadInput
-from facetry.learn.kernels import Kernel, Shape
+from facetry.learn.kernel.functions import Kernel, Shape
 
 KERNEL_SETTINGS = {
     "linear": (),

@@ -13,7 +13,7 @@ from facetry.classic.libsvm.search import Found, Search, grid_search
 from facetry.classic.libsvm.selection import best_features, keep_features
 from facetry.classic.libsvm.training import classes_of, train
 from facetry.domain.errors import BadInput
-from facetry.learn.grid import stratified_order
+from facetry.learn.folds import stratified_order
 
 SCALED_DIGITS = 6
 """What `svm-scale` keeps of each value."""

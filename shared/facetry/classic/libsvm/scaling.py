@@ -15,7 +15,7 @@ from facetry.classic.libsvm.data import (
     parse_numbers,
 )
 from facetry.domain.errors import BadInput, TooLarge
-from facetry.learn.kernels import Floats, take_columns
+from facetry.learn.kernel.functions import Floats, take_columns
 
 MAX_FILLED_VALUES = 50_000_000
 _SLOW_FILLED_VALUES = 500_000

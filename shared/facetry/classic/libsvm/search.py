@@ -12,8 +12,10 @@ from facetry.classic.libsvm.model import vote
 from facetry.classic.libsvm.selection import best_features, keep_features
 from facetry.classic.libsvm.training import Settings, class_weights, classes_of
 from facetry.domain.errors import BadInput, TooLarge
-from facetry.learn.grid import Grid, Mask, search_grid, stratified_folds, stratified_order
-from facetry.learn.kernels import MAX_GRAM_ROWS, Floats
+from facetry.learn.arrays import Flags
+from facetry.learn.folds import stratified_folds, stratified_order
+from facetry.learn.kernel.functions import MAX_GRAM_ROWS, Floats
+from facetry.learn.kernel.grid import Grid, search_grid
 
 MAX_EXPONENTS = 200
 _MAX_PROBLEM_VALUES = 10**8
@@ -131,10 +133,10 @@ def _try(data: Dataset, grid: Grid, search: Search) -> list[Point]:
     problems = np.array([weights * (codes == i) - weights * (codes == j) for i, j in pairs])
     folds = stratified_folds(codes, search.folds, settings.seed)
 
-    def right(values: Floats, held_out: Mask) -> float:
+    def right(values: Floats, held_out: Flags) -> float:
         return float((vote(values, len(labels)) == codes[held_out]).sum())
 
-    def hits(part: Dataset, its_folds: list[Mask]) -> Floats:
+    def hits(part: Dataset, its_folds: list[Flags]) -> Floats:
         kernel, effort = settings.kernel_for(data), settings.tolerance
         return search_grid(
             part.rows, problems, its_folds, right, grid, kernel, tolerance=effort, jobs=search.jobs

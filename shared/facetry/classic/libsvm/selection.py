@@ -8,7 +8,7 @@ from scipy import sparse
 
 from facetry.classic.libsvm.data import Dataset
 from facetry.domain.errors import BadInput
-from facetry.learn.kernels import take_columns
+from facetry.learn.kernel.functions import take_columns
 
 
 def best_features(data: Dataset, count: int) -> NDArray[np.int64]:

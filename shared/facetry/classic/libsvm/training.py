@@ -14,8 +14,8 @@ from facetry.classic.libsvm.data import Dataset
 from facetry.classic.libsvm.model import CLASSIFIERS, SVM_TYPES, Model, SvmType
 from facetry.classic.libsvm.model_file import KERNEL_SETTINGS
 from facetry.domain.errors import BadInput, TooLarge
-from facetry.learn.grid import stratified_folds
-from facetry.learn.kernels import Floats, Kernel, Shape, take_columns
+from facetry.learn.folds import stratified_folds
+from facetry.learn.kernel.functions import Floats, Kernel, Shape, take_columns
 
 MAX_CLASSES = 1000
 

@@ -12,8 +12,8 @@ from facetry.domain.content import Content
 from facetry.domain.decisions import Decisions
 from facetry.insight.explaining.evidence import Space, Values, is_piece
 from facetry.learn.arrays import Flags, Floats, Ints, owners
-from facetry.learn.corpus import Example
 from facetry.learn.counts import count_matrix, joined, selected
+from facetry.learn.fitting.corpus import Example
 from facetry.text.encoder import Encoder
 from facetry.text.terms import BLOCK_MASK, Block, count_terms, read
 from facetry.text.tokens import words

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from facetry.classic.libsvm.data import Dataset
 from facetry.domain.content import Content
 from facetry.domain.errors import BadInput, Conflict
-from facetry.learn.grid import stratified_order
+from facetry.learn.folds import stratified_order
 from facetry.service.runtime import Runtime
 from facetry.store import documents
 from facetry.text.terms import read

@@ -26,7 +26,7 @@ from facetry.insight.explanation import (
     Explanation,
     Highlights,
 )
-from facetry.learn.corpus import Example
+from facetry.learn.fitting.corpus import Example
 from facetry.learn.model import Model
 from facetry.service.live import live_model
 from facetry.service.reading import stored_row

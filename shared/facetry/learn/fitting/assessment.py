@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from facetry.learn.arrays import NO, UNKNOWN, YES, Floats, Ints, groups, owners, starts_of
 from facetry.learn.calibration import PRIORS, calibrate, ceilings, confidences, for_new_texts
 from facetry.learn.evidence import FLOOR, NAME_FOUND, NAME_RELIABLE, SCORE, shortlists
+from facetry.learn.fitting.targets import Targets
+from facetry.learn.fitting.training import Fit
 from facetry.learn.held_out import NEGLIGIBLE, HeldOut
 from facetry.learn.names import Names
-from facetry.learn.targets import Targets
-from facetry.learn.training import Fit
 
 _CELLS = 4_000_000
 """The most documents × heads that are ever dense at once."""

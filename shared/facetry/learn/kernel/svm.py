@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from facetry.domain.errors import BadInput, TooLarge
-from facetry.learn.grid import Grid, Mask, search_grid, stratified_folds, stratified_order
-from facetry.learn.kernels import (
+from facetry.learn.arrays import Flags
+from facetry.learn.folds import stratified_folds, stratified_order
+from facetry.learn.kernel.functions import (
     MAX_GRAM_ROWS,
     TERM_KERNELS,
     Basis,
@@ -20,7 +21,8 @@ from facetry.learn.kernels import (
     median_width,
     term_vectors,
 )
-from facetry.learn.smo import solve
+from facetry.learn.kernel.grid import Grid, search_grid
+from facetry.learn.kernel.smo import solve
 
 KERNEL_LEARNERS = ("rbf", *TERM_KERNELS)
 
@@ -154,7 +156,7 @@ def _search(
     sample = stratified_order(strata, seed)[:_SEARCH_ROWS]
     problems = sides[:, sample].astype(np.float64)
 
-    def merit(scores: Floats, held_out: Mask) -> float:
+    def merit(scores: Floats, held_out: Flags) -> float:
         signs = problems[:, held_out]
         return -float(np.square(np.maximum(1 - signs * scores, 0) * signs).sum())
 

@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
 
 from facetry.domain.errors import BadInput
+from facetry.learn.arrays import Flags
 from facetry.learn.cores import available_cores
-from facetry.learn.kernels import Floats, Gram, Kernel
-from facetry.learn.smo import solve_path
+from facetry.learn.kernel.functions import Floats, Gram, Kernel
+from facetry.learn.kernel.smo import solve_path
 
-Mask = NDArray[np.bool_]
-Merit = Callable[[Floats, Mask], float]
+Merit = Callable[[Floats, Flags], float]
 """Judges scores (problems, held-out rows), given which rows those are. Higher is better."""
 
 _KERNEL_BYTES = 2**30
@@ -38,30 +38,10 @@ class Grid:
         return self.log2_costs[cost], self.log2_gammas[gamma]
 
 
-def stratified_order(classes: ArrayLike, seed: int) -> NDArray[np.intp]:
-    """The rows shuffled so that every prefix has one of each class, then the classes' shares."""
-    _, codes, sizes = np.unique(classes, return_inverse=True, return_counts=True)
-    ranks = np.empty(len(codes))
-    ranks[_grouped(codes, seed)] = np.arange(len(codes)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    return np.argsort(ranks / sizes[codes], kind="stable")
-
-
-def stratified_folds(classes: ArrayLike, count: int, seed: int) -> list[Mask]:
-    """The held-out rows of each fold, with each class spread evenly."""
-    order = _grouped(np.asarray(classes), seed)
-    folds = np.empty(len(order), int)
-    folds[order] = np.arange(len(order)) % count
-    return [folds == fold for fold in range(min(count, len(order)))]
-
-
-def _grouped(classes: NDArray[np.generic], seed: int) -> NDArray[np.intp]:
-    return np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
-
-
 def search_grid(
     rows: sparse.csr_array,
     problems: NDArray[np.floating],
-    folds: Sequence[Mask],
+    folds: Sequence[Flags],
     merit: Merit,
     grid: Grid,
     kernel: Kernel,
@@ -84,7 +64,7 @@ def search_grid(
             raise BadInput("The values are too large for this kernel. Scale the data first.")
         return gram
 
-    def judge(task: tuple[Gram, Mask]) -> list[float]:
+    def judge(task: tuple[Gram, Flags]) -> list[float]:
         gram, held_out = task
         scores = np.empty((len(costs), len(problems), held_out.sum()))
         for problem, sides in enumerate(problems):

@@ -29,8 +29,6 @@ class Solution(NamedTuple):
     """(pool, LANES), signed like the costs."""
     scores: Floats
     """(pool, LANES)"""
-    biases: Floats
-    """(LANES,)"""
 
 
 def solve(
@@ -40,21 +38,20 @@ def solve(
     costs: Floats,
     duals: Floats,
     weights: Floats,
-    offset: float = 0.0,
-    bias_scale: float = 1.0,
+    bias: float,
     tolerance: float = TOLERANCE,
 ) -> Solution:
     """Learn from the rows in `pool`, starting from `duals`, and leave the result in `weights`.
 
     `costs` holds each pooled row's C, negative for a negative example. `folds` holds the lane
     that leaves each row out, or 0 for none. `weights` is (features, LANES) and must be all zero.
-    The bias is `offset` plus the weight of a constant feature of value `bias_scale`.
+    The bias is not learned.
     """
     duals = duals.copy()
     scores = np.empty_like(duals)
-    biases = np.full(LANES, offset, np.float32)
-    _descend(*rows, folds, pool, costs, duals, weights, biases, scores, bias_scale**2, tolerance)
-    return Solution(duals, scores, biases)
+    biases = np.full(LANES, bias, np.float32)
+    _descend(*rows, folds, pool, costs, duals, weights, biases, scores, tolerance)
+    return Solution(duals, scores)
 
 
 class _Lanes(types.Type):
@@ -118,7 +115,6 @@ def _descend(
     weights: Floats,
     biases: Floats,
     scores: Floats,
-    bias_square: float,
     tolerance: float,
 ) -> None:
     steps = np.empty(LANES, np.float32)
@@ -130,7 +126,6 @@ def _descend(
         for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             feature = features[at]
             _store(weights, feature, _add_scaled(_load(weights, feature), step, values[at]))
-        _store(biases, 0, _add_scaled(_load(biases, 0), step, bias_square))
 
     size, is_warm = 0, False
     for member in range(len(pool)):
@@ -181,7 +176,7 @@ def _descend(
                 if squares[member] == 0:
                     for at in range(first, last):
                         squares[member] += values[at] * values[at]
-                curvature = squares[member] + bias_square + ridge
+                curvature = squares[member] + ridge
                 for lane in range(LANES):
                     dual = sign * max(sign * duals[member, lane] - steps[lane] / curvature, 0.0)
                     steps[lane], duals[member, lane] = dual - duals[member, lane], dual

@@ -13,8 +13,8 @@ from facetry.domain.decisions import UNDECIDED, Decisions
 from facetry.domain.schema import Category, Schema
 from facetry.learn.arrays import NO, UNKNOWN, YES, Flags, Floats, Ints, Truths, starts_of
 from facetry.learn.counts import as_matrix, joined
+from facetry.learn.fitting.solver import FOLDS
 from facetry.learn.meaning import Meaning
-from facetry.learn.solver import FOLDS
 from facetry.learn.specialists import is_special
 from facetry.learn.vocabulary import Rows, Vocabulary
 from facetry.text.encoder import load_encoder

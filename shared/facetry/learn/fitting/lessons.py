@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from facetry.learn.arrays import YES, Flags, Floats, Folds, Ints
-from facetry.learn.corpus import Corpus
-from facetry.learn.embedding import Embedding
 from facetry.learn.evidence import FLOOR
-from facetry.learn.guessing import NONE, covered_share, guess
+from facetry.learn.fitting.corpus import Corpus
+from facetry.learn.fitting.embedding import Embedding
+from facetry.learn.fitting.guessing import NONE, covered_share, guess
+from facetry.learn.fitting.targets import Targets
+from facetry.learn.fitting.training import Fit, Lesson, Trainer
 from facetry.learn.heads import Heads
 from facetry.learn.specialists import is_special
-from facetry.learn.targets import Targets
-from facetry.learn.training import Fit, Lesson, Trainer
 from facetry.learn.weights import WeightMatrix, Weights, rounded
 
 FEWEST_UNLABELLED = 50

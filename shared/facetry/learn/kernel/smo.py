@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from facetry.learn.kernels import Floats, Gram
+from facetry.learn.kernel.functions import Floats, Gram
 
 _BURST = 1000
 """Steps taken among the rows that can still move, before all rows are looked at again."""

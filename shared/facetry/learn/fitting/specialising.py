@@ -8,10 +8,10 @@ from facetry.domain.schema import Facet
 from facetry.learn.arrays import NO, YES, Ints, Truths
 from facetry.learn.counts import selected
 from facetry.learn.evidence import FLOOR
+from facetry.learn.fitting.targets import Targets
+from facetry.learn.fitting.training import Fit
 from facetry.learn.specialists import LINEAR, Specialist, is_special, kernel_inputs
 from facetry.learn.style import Markers, Table, lengths, reliance
-from facetry.learn.targets import Targets
-from facetry.learn.training import Fit
 from facetry.learn.weights import Weights
 from facetry.text.terms import TermCounts
 
@@ -79,7 +79,7 @@ class Specialising:
             arrays = {"weights": weights, "biases": biases}
             unseen = self._cross_validate(counted, truth)
         else:
-            from facetry.learn.kernel_svm import KernelSVM
+            from facetry.learn.kernel.svm import KernelSVM
 
             inputs = kernel_inputs(facet.learner, markers, counted, targets.corpus.vocabulary)
             # The grid is searched once for each full fit.
@@ -95,7 +95,7 @@ class Specialising:
 
     def _cross_validate(self, counted: TermCounts, truth: Truths) -> Table:
         """The markers and their scale are chosen within each fold, too."""
-        from facetry.learn.grid import stratified_folds
+        from facetry.learn.folds import stratified_folds
 
         sizes = (truth == YES).sum(axis=0)
         classes = np.where(truth == YES, sizes.max(initial=0) + 1 - sizes, 0)
@@ -138,7 +138,7 @@ def _lessons(targets: Targets, facet: Facet) -> tuple[Ints, Ints, Truths]:
 
 def _separate(vectors: Table, truth: Truths) -> tuple[Table, Table]:
     """A linear SVM for each head. One that lacks examples or counter-examples says nothing."""
-    from facetry.learn.smo import solve
+    from facetry.learn.kernel.smo import solve
 
     weights, biases = np.zeros((vectors.shape[1], truth.shape[1])), np.full(truth.shape[1], FLOOR)
     is_few = len(vectors) <= _FEW_ROWS * vectors.shape[1]

@@ -13,13 +13,12 @@ from scipy.sparse import csc_array
 
 from facetry.learn.arrays import Flags, Floats, Folds, Ints
 from facetry.learn.cores import available_cores
-from facetry.learn.corpus import Corpus
 from facetry.learn.evidence import FLOOR
-from facetry.learn.solver import LANES, TOLERANCE, Solution, solve
+from facetry.learn.fitting.corpus import Corpus
+from facetry.learn.fitting.solver import LANES, TOLERANCE, Solution, solve
 from facetry.learn.weights import Weights, rounded
 
 C = 0.5
-BIAS_SCALE = 0.0
 _SMALLEST_WEIGHT = 0.03
 _MAX_WEIGHTS = 24_000_000
 """In a whole model."""
@@ -110,7 +109,7 @@ class Trainer:
         scores = _out_of_fold(solution, lesson.folds[pool])
         scored = scores > FLOOR + _NEGLIGIBLE_SCORE
         return Fit(
-            self._pruned(float(solution.biases[0])),
+            self._pruned(),
             pool[supports].astype(np.int32),
             solution.duals[supports].astype(np.float16),
             weights[supports],
@@ -153,7 +152,7 @@ class Trainer:
     def _solve(self, pool: Ints, weights: Floats, duals: Floats, folds: Folds) -> Solution:
         self._weights.fill(0)
         rows = self._corpus.rows
-        return solve(rows, folds, pool, C * weights, duals, self._weights, FLOOR, BIAS_SCALE)
+        return solve(rows, folds, pool, C * weights, duals, self._weights, FLOOR)
 
     def _presume(self, pool: Ints, weights: Floats, duals: Floats, folds: Folds) -> Solution:
         """Take the rows without a weight as negatives, except those that look like the examples.
@@ -177,14 +176,14 @@ class Trainer:
             solution = self._solve(pool, weighed, solution.duals, folds)
         return solution
 
-    def _pruned(self, bias: float) -> Weights:
+    def _pruned(self) -> Weights:
         sizes = np.abs(self._weights[:, 0])
         sizes[: self._corpus.vocabulary.dimensions] = np.inf  # each is small, but all are in use
         kept = np.flatnonzero(sizes > _SMALLEST_WEIGHT)
         if len(kept) > self._most_weights:
             largest = np.argpartition(sizes[kept], -self._most_weights)[-self._most_weights :]
             kept = np.sort(kept[largest])
-        return Weights(kept.astype(np.uint32), rounded(self._weights[kept, 0]), bias)
+        return Weights(kept.astype(np.uint32), rounded(self._weights[kept, 0]), FLOOR)
 
 
 def _out_of_fold(solution: Solution, folds: Folds) -> Floats:

@@ -5,7 +5,7 @@ from scipy.linalg import qr
 from scipy.sparse import csr_array, diags_array
 
 from facetry.learn.arrays import Floats
-from facetry.learn.corpus import Corpus
+from facetry.learn.fitting.corpus import Corpus
 from facetry.text.encoder import unit
 from facetry.text.terms import BLOCK_MASK, Block
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from facetry.domain.schema import Category, Facet, Schema
 from facetry.learn.arrays import NO, UNKNOWN, YES, Flags, Truths, starts_of
-from facetry.learn.corpus import Corpus
+from facetry.learn.fitting.corpus import Corpus
 from facetry.learn.heads import Heads
 
 _EXCLUSIVE_DOCUMENTS, _EXCLUSIVE_SHARE = 10, 0.98
