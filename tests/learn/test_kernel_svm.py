@@ -10,7 +10,8 @@ from scipy import sparse
 from sklearn.svm import SVC
 
 from facetry.domain.errors import BadInput
-from facetry.learn.folds import stratified_folds, stratified_order
+from facetry.learn.folds import balanced_order, stratified_folds, stratified_order
+from facetry.learn.kernel import svm
 from facetry.learn.kernel.functions import Kernel
 from facetry.learn.kernel.smo import solve_path
 from facetry.learn.kernel.svm import KERNEL_LEARNERS, KernelSVM
@@ -100,3 +101,22 @@ def test_an_unknown_kernel_is_refused():
 def test_scoring_needs_no_scikit_learn():
     code = "import sys, facetry.learn.kernel.svm; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_past_the_limit_small_categories_keep_every_row_and_the_rest_are_still_scored(monkeypatch):
+    monkeypatch.setattr(svm, "MAX_GRAM_ROWS", 30)
+    rows, truth = topics(300)
+    kept = (truth[:, 2] < 0) | (np.arange(300) < 12)
+    model, scores = KernelSVM.fit("geodesic", rows[kept], truth[kept])
+    assert model.vectors.shape[0] <= 30
+    assert (model.coefficients[:, [2]] > 0).sum() == 4
+    assert (scores.argmax(axis=1) == truth[kept].argmax(axis=1)).mean() > 0.9
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=40), st.integers(0, 40))
+def test_a_balanced_sample_favours_no_class_while_another_has_rows_left(classes, size):
+    classes = np.array(classes)
+    taken = np.bincount(classes[balanced_order(classes, 0)[:size]], minlength=4)
+    has_more = taken < np.bincount(classes, minlength=4)
+    assert taken.sum() == min(size, len(classes))
+    assert (taken[has_more] >= taken.max() - 1).all()

@@ -17,11 +17,16 @@ def joined(batches: Sequence[TermCounts]) -> TermCounts:
 
 
 def selected(counted: TermCounts, texts: Ints) -> TermCounts:
-    first = counted.starts[texts]
-    lengths = counted.starts[texts + 1] - first
-    starts = starts_of(lengths)
-    places = np.arange(starts[-1]) + np.repeat(first - starts[:-1], lengths)
+    starts, places = picked(counted.starts, texts)
     return TermCounts(starts, counted.hashes[places], counted.counts[places])
+
+
+def picked(starts: Ints, lists: Ints) -> tuple[Ints, Ints]:
+    """For some of the lists that are laid end to end: their new starts, and their items' places."""
+    first = starts[lists]
+    lengths = starts[lists + 1] - first
+    new = starts_of(lengths)
+    return new, np.arange(new[-1]) + np.repeat(first - new[:-1], lengths)
 
 
 def count_matrix(counted: TermCounts, found: Ints, features: int) -> csr_array:

@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 from facetry.domain.content import Content
 from facetry.domain.decisions import UNDECIDED, Decisions
 from facetry.domain.schema import Category, Schema
-from facetry.learn.arrays import NO, UNKNOWN, YES, Flags, Floats, Ints, Truths, starts_of
-from facetry.learn.counts import as_matrix, joined
+from facetry.learn.arrays import NO, UNKNOWN, YES, Flags, Floats, Ints, Truths
+from facetry.learn.counts import as_matrix, joined, picked
 from facetry.learn.fitting.solver import FOLDS
 from facetry.learn.meaning import Meaning
 from facetry.learn.specialists import is_special
@@ -97,7 +97,7 @@ class Corpus:
         self.alive: Flags = np.zeros(0, bool)
         self.folds = np.zeros(0, np.uint8)
         self._row_of: dict[int, int] = {}
-        self._prints: dict[int, int] = {}
+        self._fingerprints: dict[int, int] = {}
         self._name_rows: dict[tuple[int, str], int] = {}
         self._dealt: Counter[int] = Counter()
         name = schema.options.encoder
@@ -129,7 +129,9 @@ class Corpus:
         for example in {example.key: example for example in changed}.values():
             row = self._row_of.get(example.key)
             is_known = (
-                row is not None and example.content and self._prints[row] == _print(example.content)
+                row is not None
+                and example.content
+                and self._fingerprints[row] == _fingerprint(example.content)
             )
             if example.content is not None and not is_known:
                 self._drop(row)
@@ -156,10 +158,7 @@ class Corpus:
         return as_matrix(self.rows, len(self.vocabulary))
 
     def select(self, rows: Ints) -> Rows:
-        first = self.rows.starts[rows]
-        lengths = self.rows.starts[rows + 1] - first
-        starts = starts_of(lengths)
-        places = np.arange(starts[-1]) + np.repeat(first - starts[:-1], lengths)
+        starts, places = picked(self.rows.starts, rows)
         return Rows(starts, self.rows.features[places], self.rows.values[places])
 
     def _drop(self, row: int | None) -> None:
@@ -174,7 +173,7 @@ class Corpus:
                 if example.content is not None:
                     number = self.labellings.number(example.decisions, schema)
                     row = self._row_of[example.key] = len(self) + len(added)
-                    self._prints[row] = _print(example.content)
+                    self._fingerprints[row] = _fingerprint(example.content)
                     added.append((example.key, number, 0, self._next_fold(number)))
                     yield example.content
             names = dict.fromkeys(_name_texts(schema))
@@ -216,7 +215,7 @@ class Corpus:
         return 1 + (self._dealt[rarest] + rarest) % FOLDS
 
 
-def _print(content: Content) -> int:
+def _fingerprint(content: Content) -> int:
     """Tells a text that is only sent again from one that has changed."""
     others = repr((content.layers, content.metadata))
     return hash((content.text, content.title, content.format, others))

@@ -8,8 +8,10 @@ from facetry.domain.schema import Facet
 from facetry.learn.arrays import NO, YES, Ints, Truths
 from facetry.learn.counts import selected
 from facetry.learn.evidence import FLOOR
+from facetry.learn.fitting.corpus import Corpus
 from facetry.learn.fitting.targets import Targets
 from facetry.learn.fitting.training import Fit
+from facetry.learn.folds import rarest_yes, stratified_folds
 from facetry.learn.specialists import LINEAR, Specialist, is_special, kernel_inputs
 from facetry.learn.style import Markers, Table, lengths, reliance
 from facetry.learn.weights import Weights
@@ -35,8 +37,23 @@ class _Course(NamedTuple):
     exclusive: bool
 
     def covers(self, heads: Ints, rows: Ints, truth: Truths, exclusive: bool) -> bool:
-        pairs = (self.specialist.heads, heads), (self.rows, rows), (self.truth, truth)
-        return self.exclusive == exclusive and all(np.array_equal(*pair) for pair in pairs)
+        """Whether the lessons are the same. Rows that are only scored may have come or gone."""
+        ours, theirs = self.truth.any(axis=1), truth.any(axis=1)
+        return (
+            self.exclusive == exclusive
+            and np.array_equal(self.specialist.heads, heads)
+            and np.array_equal(self.rows[ours], rows[theirs])
+            and np.array_equal(self.truth[ours], truth[theirs])
+        )
+
+    def over(self, rows: Ints, truth: Truths, corpus: Corpus) -> "_Course":
+        """The same course, with scores for these rows."""
+        assert corpus.counted is not None
+        unseen, is_new = np.empty(truth.shape), ~np.isin(rows, self.rows)
+        unseen[~is_new] = self.unseen[self.rows.searchsorted(rows[~is_new])]
+        added = selected(corpus.counted, rows[is_new])
+        unseen[is_new] = np.nan_to_num(self.specialist.scores(added, corpus.vocabulary), nan=FLOOR)
+        return self._replace(rows=rows, truth=truth, unseen=unseen)
 
 
 class Specialising:
@@ -68,7 +85,7 @@ class Specialising:
         earlier = self._courses.get(facet.id)
         exclusive = targets.exclusive[facet.id]
         if earlier and earlier.covers(heads, rows, truth, exclusive):
-            return earlier
+            return earlier.over(rows, truth, targets.corpus)
         assert targets.corpus.counted is not None
         counted, markers = selected(targets.corpus.counted, rows), None
         if facet.profile == "style":
@@ -84,7 +101,7 @@ class Specialising:
             inputs = kernel_inputs(facet.learner, markers, counted, targets.corpus.vocabulary)
             # The grid is searched once for each full fit.
             searched = earlier and tuple(earlier.specialist.arrays["cost_and_gamma"].tolist())
-            machine, unseen = KernelSVM.fit(facet.learner, inputs, truth, searched=searched)
+            machine, unseen = KernelSVM.fit(facet.learner, inputs, truth, searched)
             arrays = machine.to_arrays()
         usual_length = 0.0
         if markers is not None and exclusive and truth.any():
@@ -95,15 +112,11 @@ class Specialising:
 
     def _cross_validate(self, counted: TermCounts, truth: Truths) -> Table:
         """The markers and their scale are chosen within each fold, too."""
-        from facetry.learn.folds import stratified_folds
-
         sizes = (truth == YES).sum(axis=0)
-        classes = np.where(truth == YES, sizes.max(initial=0) + 1 - sizes, 0)
-        strata = np.where(classes.any(axis=1), classes.argmax(axis=1), -1)
         # A class of one cannot be tested however the folds fall, so it does not limit them.
         folds = int(sizes[sizes > 1].min(initial=_MOST_FOLDS))
         unseen = np.empty(truth.shape)
-        for held_out in stratified_folds(strata, folds, seed=0):
+        for held_out in stratified_folds(rarest_yes(truth), folds, seed=0):
             kept = np.flatnonzero(~held_out & truth.any(axis=1))
             taught = selected(counted, kept)
             markers = Markers.of(taught, self._style_words)

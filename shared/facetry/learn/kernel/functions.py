@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from facetry.learn.arrays import owners
+
 Floats = NDArray[np.float64]
 Gram = NDArray[np.float32]
 """A value for each pair of training rows. Single precision, as in LIBSVM's own cache."""
@@ -139,6 +141,5 @@ def median_width(base: Gram) -> float:
 
 
 def _squared_lengths(rows: sparse.csr_array) -> Floats:
-    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
     squares = np.square(rows.data, dtype=np.float64)
-    return np.bincount(owners, squares, rows.shape[0]).astype(np.float64)
+    return np.bincount(owners(rows.indptr), squares, rows.shape[0]).astype(np.float64)

@@ -1,5 +1,6 @@
 """A kernel SVM for each category of a facet, in place of the linear learner."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from facetry.domain.errors import BadInput, TooLarge
-from facetry.learn.arrays import Flags
-from facetry.learn.folds import stratified_folds, stratified_order
+from facetry.domain.errors import BadInput
+from facetry.learn.arrays import Flags, Truths
+from facetry.learn.folds import balanced_order, rarest_yes, stratified_folds, stratified_order
 from facetry.learn.kernel.functions import (
     MAX_GRAM_ROWS,
     TERM_KERNELS,
@@ -24,14 +25,14 @@ from facetry.learn.kernel.functions import (
 from facetry.learn.kernel.grid import Grid, search_grid
 from facetry.learn.kernel.smo import solve
 
+log = logging.getLogger(__name__)
+
 KERNEL_LEARNERS = ("rbf", *TERM_KERNELS)
 
+_FOLDS, _SEED = 3, 0
 # The search sees a sample, so that its cost stays bounded however large the facet grows.
 _SEARCH_ROWS = 1500
 _SEARCH_CATEGORIES = 12
-
-Truth = NDArray[np.int8]
-"""(documents, categories): 1 for yes, −1 for no and 0 for unknown."""
 
 
 @dataclass(frozen=True)
@@ -51,30 +52,22 @@ class KernelSVM:
         cls,
         learner: str,
         features: sparse.csr_array,
-        truth: Truth,
-        *,
-        folds: int = 3,
+        truth: Truths,
         searched: tuple[float, float] | None = None,
-        jobs: int | None = None,
-        seed: int = 0,
     ) -> tuple[Self, Floats]:
         """The model, and each row's scores from a model that has not seen its labels.
 
-        A category with only a yes or only a no scores +1 or −1 everywhere. "rbf" searches C and
-        gamma, unless `searched` gives those of an earlier model. The others use C = 1.
+        `truth` is (rows, categories). A category with only a yes or only a no scores +1 or −1
+        everywhere. "rbf" searches C and gamma, unless `searched` gives those of an earlier model.
+        The others use C = 1.
         """
         if learner not in KERNEL_LEARNERS:
             raise BadInput(f"There is no kernel {learner!r}. Choose {', '.join(KERNEL_LEARNERS)}.")
-        features, known = sparse.csr_array(features), truth.any(axis=1)
-        if known.sum() > MAX_GRAM_ROWS:
-            raise TooLarge(
-                f"A kernel SVM learns from at most {MAX_GRAM_ROWS:,} labelled documents, and this "
-                f"facet has {known.sum():,}. Use the linear learner."
-            )
+        features, known = sparse.csr_array(features), _learned_from(truth)
         rows, sides = _weighted(learner, features[known]), truth[known].T
         cost, gamma = 1.0, 1.0
         if learner == "rbf" and known.any():
-            cost, gamma = searched or _search(rows, sides, folds, jobs, seed)
+            cost, gamma = searched or _search(rows, sides)
         gram = _kernel(learner, gamma).base_gram(rows)
         if learner in ("gaussian", "geodesic"):
             gamma = 1 / median_width(gram)
@@ -82,7 +75,7 @@ class KernelSVM:
 
         coefficients, offsets = np.zeros(sides.shape, np.float32), np.empty(len(sides))
         unseen = np.empty(sides.shape)
-        held_outs = stratified_folds(_rarest_yes(sides), folds, seed)
+        held_outs = stratified_folds(rarest_yes(sides.T), _FOLDS, _SEED)
         for category, its_sides in enumerate(sides):
             coefficients[category], offsets[category], *_ = solve(gram, its_sides, cost)
             for held_out in held_outs:
@@ -135,32 +128,37 @@ def _weighted(learner: str, features: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array(features) if learner == "rbf" else term_vectors(learner, features)
 
 
-def _rarest_yes(sides: Truth) -> NDArray[np.int64]:
-    """A stratum for each row, so that folds and samples spread out the rare categories."""
-    strata = np.full(sides.shape[1], -1)
-    for category in np.argsort(-(sides > 0).sum(axis=1), kind="stable"):
-        strata[sides[category] > 0] = category
-    return strata
+def _learned_from(truth: Truths) -> Flags:
+    """The rows that decide something. Where they are too many, large categories give some up."""
+    taken: Flags = truth.any(axis=1)
+    rows = np.flatnonzero(taken)
+    if len(rows) > MAX_GRAM_ROWS:
+        log.warning(
+            "A kernel facet learns from %d of its %d labelled documents. "
+            "The linear learner would use them all.",
+            MAX_GRAM_ROWS,
+            len(rows),
+        )
+        taken[rows[balanced_order(rarest_yes(truth[rows]), _SEED)[MAX_GRAM_ROWS:]]] = False
+    return taken
 
 
-def _search(
-    rows: sparse.csr_array, sides: Truth, folds: int, jobs: int | None, seed: int
-) -> tuple[float, float]:
+def _search(rows: sparse.csr_array, sides: Truths) -> tuple[float, float]:
     """C and gamma by held-out squared hinge loss.
 
     Accuracy would not do: for a rare category, it is as high for a model that always says no.
     """
     smaller_side = np.minimum((sides > 0).sum(axis=1), (sides < 0).sum(axis=1))
     sides = sides[np.argsort(-smaller_side, kind="stable")[:_SEARCH_CATEGORIES]]
-    strata = _rarest_yes(sides)
-    sample = stratified_order(strata, seed)[:_SEARCH_ROWS]
+    strata = rarest_yes(sides.T)
+    sample = stratified_order(strata, _SEED)[:_SEARCH_ROWS]
     problems = sides[:, sample].astype(np.float64)
 
     def merit(scores: Floats, held_out: Flags) -> float:
         signs = problems[:, held_out]
         return -float(np.square(np.maximum(1 - signs * scores, 0) * signs).sum())
 
-    grid, held_outs = Grid(), stratified_folds(strata[sample], folds, seed)
-    merits = search_grid(rows[sample], problems, held_outs, merit, grid, Kernel(), jobs=jobs)
+    grid, held_outs = Grid(), stratified_folds(strata[sample], _FOLDS, _SEED)
+    merits = search_grid(rows[sample], problems, held_outs, merit, grid, Kernel())
     cost, gamma = grid.best(merits)
     return 2.0**cost, 2.0**gamma
