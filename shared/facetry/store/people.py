@@ -1,13 +1,11 @@
 """People, their roles in each collection, and their tokens, of which only a digest is kept."""
 
-from typing import Any
-
 import sqlalchemy as sa
 from msgspec import Struct
 
 from facetry.domain.paths import fold
 from facetry.store import collections
-from facetry.store.database import Connection, Serial, metadata, upsert
+from facetry.store.database import Connection, Serial, metadata, run, upsert
 
 people = sa.Table(
     "people",
@@ -70,11 +68,14 @@ def members(conn: Connection, collection: int) -> dict[str, int]:
 
 def roles_of_token(conn: Connection, number: int) -> dict[str, int]:
     """The roles that a token opens, by the name of the collection."""
-    in_scope = sa.func.coalesce(tokens.c.collection, roles.c.collection) == roles.c.collection
-    query = sa.select(collections.table.c.name, roles.c.role).join_from(roles, collections.table)
-    query = query.join(tokens, sa.and_(tokens.c.person == roles.c.person, in_scope))
-    query = query.where(tokens.c.number == number).order_by(collections.table.c.key)
-    return dict(conn.execute(query).all())
+    sql = """
+        SELECT collections.name, roles.role FROM tokens
+        JOIN roles ON roles.person = tokens.person
+        JOIN collections ON collections.id = roles.collection
+        WHERE tokens.number = ? AND coalesce(tokens.collection, collections.id) = collections.id
+        ORDER BY collections.key
+    """
+    return dict(run(conn, sql, [number]).fetchall())
 
 
 def add_token(
@@ -86,23 +87,25 @@ def add_token(
     return number
 
 
-def find_token(conn: Connection, digest: str) -> StoredToken | None:
-    row = conn.execute(_tokens().where(tokens.c.digest == digest)).first()
-    return StoredToken(*row) if row else None
+def live_token(conn: Connection, digest: str) -> tuple[int, str] | None:
+    """Its number and its owner, unless it is unknown or revoked."""
+    sql = """
+        SELECT tokens.number, people.name FROM tokens JOIN people ON people.key = tokens.person
+        WHERE tokens.digest = ? AND tokens.revoked_at IS NULL
+    """
+    found: tuple[int, str] | None = run(conn, sql, [digest]).fetchone()
+    return found
 
 
 def tokens_in(conn: Connection, collection: int) -> list[StoredToken]:
     """Those made for this collection, and those that hold everywhere."""
-    query = _tokens().where(sa.func.coalesce(tokens.c.collection, collection) == collection)
-    return [StoredToken(*row) for row in conn.execute(query.order_by(tokens.c.number))]
+    fields = StoredToken.__struct_fields__
+    columns = (people.c.name if name == "person" else tokens.c[name] for name in fields)
+    query = sa.select(*columns).join_from(tokens, people).order_by(tokens.c.number)
+    query = query.where(sa.func.coalesce(tokens.c.collection, collection) == collection)
+    return [StoredToken(*row) for row in conn.execute(query)]
 
 
 def revoke(conn: Connection, number: int, now: int) -> None:
     live = sa.and_(tokens.c.number == number, tokens.c.revoked_at.is_(None))
     conn.execute(tokens.update().where(live).values(revoked_at=now))
-
-
-def _tokens() -> sa.Select[*tuple[Any, ...]]:
-    fields = StoredToken.__struct_fields__
-    columns = (people.c.name if name == "person" else tokens.c[name] for name in fields)
-    return sa.select(*columns).join_from(tokens, people)

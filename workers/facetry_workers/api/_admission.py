@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections import Counter
-from collections.abc import Callable
+from contextlib import ExitStack
 
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -45,51 +45,42 @@ class Admission:
             return
         started, found = time.perf_counter(), _LANE.match(scope["path"])
         lane = fold(found[0]) if found else ""
-        leave = await self._enter(lane)
+        place = ExitStack()
 
         async def answer(message: Message) -> None:
             if message["type"] == "http.response.start":
                 self._count(message["status"], time.perf_counter() - started)
-                if leave:
-                    leave()  # or slow readers of exports could fill the lane
+                place.close()  # or slow readers of exports could fill the lane
             await send(message)
 
-        if leave is None:
-            busy = problem(429, "Too many requests are waiting. Try again shortly.", _RETRY)
-            await busy(scope, receive, answer)
-            return
-        body = _Body(self, scope, receive)
-        try:
-            await self.app(scope, body.receive, answer)
-        except Exception:
-            tallies.count(self.runtime, "failures", "http")
-            raise
-        finally:
-            leave()
-            self.body_bytes -= body.reserved
+        with place:
+            if not await self._enter(lane, place):
+                busy = problem(429, "Too many requests are waiting. Try again shortly.", _RETRY)
+                await busy(scope, receive, answer)
+                return
+            body = _Body(self, scope, receive)
+            try:
+                await self.app(scope, body.receive, answer)
+            except Exception:
+                tallies.count(self.runtime, "failures", "http")
+                raise
+            finally:
+                self.body_bytes -= body.reserved
 
-    async def _enter(self, lane: str) -> Callable[[], None] | None:
-        """Wait for a place. Returns how to give it back, or None if there is none."""
+    async def _enter(self, lane: str, place: ExitStack) -> bool:
+        """Wait for a turn, and say whether it came. Closing `place` gives up what was taken."""
         if self.present[lane] >= RUNNING + WAITING:
-            return None
-        places = self.lanes.setdefault(lane, asyncio.Semaphore(RUNNING))
+            return False
+        turns = self.lanes.setdefault(lane, asyncio.Semaphore(RUNNING))
         self.present[lane] += 1
-        steps = [lambda: self._depart(lane)]
-
-        def leave() -> None:
-            while steps:
-                steps.pop()()
-
+        place.callback(self._depart, lane)
         try:
-            async with asyncio.timeout(WAIT_SECONDS if places.locked() else None):
-                await places.acquire()
-        except BaseException as error:
-            leave()
-            if isinstance(error, TimeoutError):
-                return None
-            raise
-        steps.append(places.release)
-        return leave
+            async with asyncio.timeout(WAIT_SECONDS if turns.locked() else None):
+                await turns.acquire()
+        except TimeoutError:
+            return False
+        place.callback(turns.release)
+        return True
 
     def _depart(self, lane: str) -> None:
         self.present[lane] -= 1

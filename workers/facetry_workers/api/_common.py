@@ -3,15 +3,16 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import HTTPBearer
 from msgspec import json
+from starlette.concurrency import run_in_threadpool
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from facetry.domain.errors import TooLarge, Unauthenticated
 from facetry.domain.fields import decode_json
 from facetry.domain.limits import MAX_BODY_BYTES
-from facetry.domain.people import Actor
-from facetry.service.collaboration.people import authenticate
+from facetry.domain.people import ADMIN, Actor
+from facetry.service.collaboration.people import authenticate, is_admin_token
 from facetry.service.runtime import Runtime
 
 
@@ -30,16 +31,28 @@ async def _runtime(request: Request) -> Runtime:
 
 
 Service = Annotated[Runtime, Depends(_runtime)]
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def _caller(request: Request, runtime: Service, bearer: _Bearer) -> Actor:
-    if bearer is None:
+class _Authentication(HTTPBearer):
+    """FastAPI walks a dependency's own dependencies anew at each use, so this one has none."""
+
+    async def __call__(self, request: Request) -> Actor:  # type: ignore[override]
+        runtime, token = request.app.state.runtime, bearer_token(request)
+        if is_admin_token(runtime, token):
+            return ADMIN  # without the database, and so without a thread
+        collection = request.path_params.get("collection")
+        return await run_in_threadpool(authenticate, runtime, token, collection)
+
+
+def bearer_token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
         raise Unauthenticated("Send the header `Authorization: Bearer TOKEN`.")
-    return authenticate(runtime, bearer.credentials, request.path_params.get("collection"))
+    return token.strip()
 
 
-Caller = Annotated[Actor, Depends(_caller)]
+_CALLER = Depends(_Authentication(scheme_name="HTTPBearer"))
+Caller = Annotated[Actor, _CALLER]
 
 
 async def _body(request: Request, _: Caller) -> bytes:
@@ -62,8 +75,8 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
 RawBody = Annotated[bytes, Depends(_body)]
 
 
-async def _json_body(body: RawBody) -> Any:
-    return json_of(body)
+async def _json_body(request: Request, caller: Caller) -> Any:
+    return json_of(await _body(request, caller))
 
 
 def json_of(body: bytes) -> Any:
@@ -76,7 +89,7 @@ Body = Annotated[Any, Depends(_json_body)]
 def collection_router(tag: str) -> APIRouter:
     """Routes of one collection, open to whoever has a role in it."""
     prefix = "/api/collections/{collection}"
-    return APIRouter(prefix=prefix, tags=[tag], dependencies=[Depends(_caller)])
+    return APIRouter(prefix=prefix, tags=[tag], dependencies=[_CALLER])
 
 
 def respond(data: object, status: int = 200) -> Response:

@@ -53,23 +53,27 @@ class NewToken(Token):
 
 def authenticate(runtime: Runtime, token: str, collection: str | None) -> Actor:
     """The token's owner, with their role in this collection. Outside any, a person is a guest."""
-    if hmac.compare_digest(digest_of(token), digest_of(runtime.admin_token)):
+    if is_admin_token(runtime, token):
         return ADMIN
     return token_holder(runtime, digest_of(token), collection)
+
+
+def is_admin_token(runtime: Runtime, token: str) -> bool:
+    return hmac.compare_digest(digest_of(token), digest_of(runtime.admin_token))
 
 
 def token_holder(runtime: Runtime, digest: str, collection: str | None) -> Actor:
     """As `authenticate`, for the digest of a person's token."""
     with runtime.database.read() as conn:
-        stored = people.find_token(conn, digest)
-        if stored is None or stored.revoked_at is not None:
+        if (found := people.live_token(conn, digest)) is None:
             raise Unauthenticated("The token is unknown, or has been revoked.")
+        number, person = found
         if collection is None:
-            return Actor(stored.person, Role.GUEST, stored.number)
-        roles = people.roles_of_token(conn, stored.number)
+            return Actor(person, Role.GUEST, number)
+        roles = people.roles_of_token(conn, number)
     for name, role in roles.items():
         if fold(name) == fold(collection):
-            return Actor(stored.person, Role(role), stored.number)
+            return Actor(person, Role(role), number)
     # The same words whether or not the collection exists.
     raise Forbidden(f"This token has no role in a collection {collection!r}. Ask an admin.")
 

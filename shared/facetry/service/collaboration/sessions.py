@@ -6,7 +6,12 @@ import secrets
 from facetry.domain.errors import Unauthenticated
 from facetry.domain.people import ADMIN, Actor
 from facetry.domain.times import SECOND
-from facetry.service.collaboration.people import authenticate, digest_of, token_holder
+from facetry.service.collaboration.people import (
+    authenticate,
+    digest_of,
+    is_admin_token,
+    token_holder,
+)
 from facetry.service.runtime import Runtime
 from facetry.store import sessions
 
@@ -46,7 +51,7 @@ def sign_out(runtime: Runtime, secret: str) -> None:
 
 def _open(runtime: Runtime, token: str, prefix: str, seconds: int) -> str:
     secret, now = prefix + secrets.token_urlsafe(32), runtime.now()
-    is_admin = hmac.compare_digest(digest_of(token), digest_of(runtime.admin_token))
+    is_admin = is_admin_token(runtime, token)
     credential = _admin_proof(runtime, secret) if is_admin else digest_of(token)
     with runtime.database.write() as conn:
         sessions.remove_expired(conn, now)
