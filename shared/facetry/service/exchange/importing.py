@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from facetry.domain import statements
+from facetry.domain.batches import in_batches
 from facetry.domain.documents import Document
 from facetry.domain.drafts import Draft
 from facetry.domain.errors import BadInput, NotFound
@@ -17,7 +18,7 @@ from facetry.domain.schema import Schema
 from facetry.formats.documents import ReadOptions, Record
 from facetry.formats.sources import Source
 from facetry.service import intake
-from facetry.service.exchange.spool import Entry, Spool, in_batches
+from facetry.service.exchange.spool import Entry, Spool
 from facetry.service.labelling import Labeller, has_labels
 from facetry.service.runtime import Runtime
 from facetry.store import documents as document_store

@@ -1,18 +1,14 @@
 """Where an import's documents wait until all are checked, and where its duplicates are merged."""
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator
-from typing import IO, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import IO
 
 import msgspec
 from msgspec import Struct
 
+from facetry.domain.batches import in_batches
 from facetry.domain.documents import Document, Paths
-
-BATCH_DOCUMENTS = 2000
-BATCH_CHARACTERS = 16_000_000
-
-T = TypeVar("T")
 
 
 class Entry(Struct, array_like=True, gc=False):
@@ -28,18 +24,6 @@ class _First(Struct, gc=False):
     content: int
     takes_labels: bool
     labels: Paths
-
-
-def in_batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
-    batch, characters = [], 0
-    for item in items:
-        batch.append(item)
-        characters += size(item)
-        if len(batch) == BATCH_DOCUMENTS or characters > BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
 
 
 class Spool:
