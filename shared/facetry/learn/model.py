@@ -31,7 +31,7 @@ from facetry.text.terms import Term, count_terms, terms
 
 FORMAT = 1
 _SHARDS = 128
-_BATCH = 128  # small enough for each stage's output to stay in the processor's cache
+_BATCH = 256  # small enough for each stage's output to stay in the processor's cache
 
 
 class Header(Struct, frozen=True):

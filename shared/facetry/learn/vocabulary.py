@@ -10,6 +10,7 @@ from numba import njit
 
 from facetry.learn.arrays import Floats, Indices, Ints, starts_of
 from facetry.learn.meaning import Meaning
+from facetry.learn.prefetching import prefetch
 from facetry.text.terms import BLOCK_MASK, Block, Hashes, TermCounts
 
 BLOCK_LENGTHS = {
@@ -34,6 +35,7 @@ _LENGTHS = np.array([BLOCK_LENGTHS[block] for block in Block], np.float32)
 _DAMPED = (1 + np.log(np.arange(256).clip(1))).astype(np.float32)
 # A slot of the table holds the top of a term's hash, and in these bits its feature plus one.
 _FEATURE_BITS = np.uint64(2**24 - 1)
+_AHEAD = 48  # terms: about as long as a slot takes to come from memory
 _ONE, _BLOCK_BITS = np.uint64(1), np.uint64(4)
 
 
@@ -145,11 +147,12 @@ def _fill(table: Hashes, hashes: Hashes) -> None:
 def _find(table: Hashes, hashes: Hashes) -> Ints:
     mask = np.uint64(len(table) - 1)
     found = np.empty(len(hashes), np.int64)
-    # The first probes go in a loop without branches, so that their cache misses overlap.
     for term in range(len(hashes)):
-        found[term] = table[hashes[term] >> _BLOCK_BITS & mask]
-    for term in range(len(hashes)):
-        slot, at = np.uint64(found[term]), hashes[term] >> _BLOCK_BITS
+        prefetch(table, hashes[min(term + _AHEAD, len(hashes) - 1)] >> _BLOCK_BITS & mask)
+        at = hashes[term] >> _BLOCK_BITS & mask
+        # One collision is too common to predict, so it is passed without a branch.
+        at = (at + np.uint64(min(table[at], table[at] ^ hashes[term]) > _FEATURE_BITS)) & mask
+        slot = table[at]
         while min(slot, slot ^ hashes[term]) > _FEATURE_BITS:
             at = (at + _ONE) & mask
             slot = table[at]
@@ -167,23 +170,23 @@ def _weigh(
 ) -> tuple[Ints, Indices, Floats]:
     row_starts = np.empty(len(starts), np.int64)
     features, values = np.empty(len(hashes) + 1, np.uint32), np.empty(len(hashes) + 1, np.float32)
-    blocks, scales = np.empty(len(hashes) + 1, np.uint8), np.empty(len(_LENGTHS), np.float32)
     end = np.uint64(0)
     row_starts[0] = 0
     for row in range(len(starts) - 1):
-        first = end
-        for block in range(len(scales)):
-            scales[block] = _PADDING * idf[0] ** 2
-        for term in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            feature, count, kind = found[term], counts[term], hashes[term] & BLOCK_MASK
-            damped = _DAMPED[count] if count < len(_DAMPED) else np.float32(1 + np.log(count))
-            value = damped * idf[np.uint64(feature + 1)]
-            scales[kind] += value * value
-            features[end], values[end], blocks[end] = feature, value, kind
-            end += np.uint64(feature >= 0)
-        for block in range(len(scales)):
-            scales[block] = _LENGTHS[block] / np.sqrt(scales[block])
-        for place in range(first, end):
-            values[place] *= scales[blocks[place]]
+        term, last = np.uint64(starts[row]), np.uint64(starts[row + 1])
+        while term < last:
+            first, block = end, hashes[term] & BLOCK_MASK
+            squares = np.float32(_PADDING * idf[0] ** 2)
+            while term < last and hashes[term] & BLOCK_MASK == block:
+                feature, count = found[term], counts[term]
+                damped = _DAMPED[count] if count < len(_DAMPED) else np.float32(1 + np.log(count))
+                value = damped * idf[np.uint64(feature + 1)]
+                squares += value * value
+                features[end], values[end] = feature, value
+                end += np.uint64(feature >= 0)
+                term += _ONE
+            scale = _LENGTHS[block] / np.sqrt(squares)
+            for place in range(first, end):
+                values[place] *= scale
         row_starts[row + 1] = end
     return row_starts, features[:end], values[:end]

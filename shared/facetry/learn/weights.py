@@ -9,6 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from facetry.learn.arrays import Floats, Indices, Ints, starts_of
+from facetry.learn.prefetching import prefetch
 from facetry.learn.vocabulary import Rows
 
 _DENSE_SHARE = 1 / 8
@@ -17,6 +18,8 @@ _STEP, _LARGEST = np.float32(1 / 256), 64
 """Weights are multiples of this step, so that scoring can hold them as 16-bit integers."""
 _BUNDLE = 4
 """Weights are added four at a time: a loop of unpredictable length costs more than the padding."""
+_LINE = 32
+"""So many weights fill a line of the processor's cache."""
 
 Shorts = NDArray[np.int16]
 
@@ -44,7 +47,7 @@ class WeightMatrix:
         bundles = np.where(is_dense, 0, -(-users // _BUNDLE))
         starts = starts_of(bundles)
         self._biases = np.array([column.bias for column in columns], np.float32)
-        self._dense = np.zeros((is_dense.sum(), -(-len(columns) // 32) * 32), np.int16)
+        self._dense = np.zeros((is_dense.sum(), -(-len(columns) // _LINE) * _LINE), np.int16)
         # A bundle is four heads, then their weights. Its padding adds nothing to a spare head.
         wide_enough = np.int16 if len(columns) < 2**15 - _BUNDLE else np.int32
         self._bundles: NDArray[Any] = np.zeros((starts[-1], 2 * _BUNDLE), wide_enough)
@@ -116,6 +119,11 @@ def _multiply(
             wide += np.uint64(count < 0)
             narrow += np.uint64(count > 0)
         is_known = wide + narrow > 0
+        for at in range(narrow):
+            prefetch(bundles, firsts[at] * 2 * _BUNDLE)
+        for at in range(wide):
+            for head in range(0, min(dense.shape[1], 4 * _LINE), _LINE):
+                prefetch(dense, rows[at] * dense.shape[1] + head)
 
         for spare in range(np.int64(wide), np.int64(wide) + _BUNDLE):
             rows[spare], factors[spare] = 0, 0

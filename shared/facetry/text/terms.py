@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cache
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -60,7 +60,7 @@ Hashes = NDArray[np.uint64]
 
 
 class TermCounts(NamedTuple):
-    """Text n has the distinct terms `hashes[starts[n]:starts[n + 1]]`."""
+    """Text n has the distinct terms `hashes[starts[n]:starts[n + 1]]`, block after block."""
 
     starts: NDArray[np.int64]
     hashes: Hashes
@@ -80,19 +80,17 @@ class Term(NamedTuple):
 def count_terms(contents: Sequence[Content], learn_from: Sequence[str] = ()) -> TermCounts:
     texts: list[str] = []
     extras: list[int] = []
-    ends, end = [(0, 0)], 0
+    extra_ends = [0]
     for content in contents:
         text = content.text
         if content.title or content.layers or learn_from or content.format != "text":
             text, further = read(content, learn_from)
             extras += [_hash_whole(*term) for term in further]
-        if not text.isascii():  # the compiled loop folds ASCII itself
-            text = fold(text)
-        texts.append(text)
-        end += len(text)
-        ends.append((end, len(extras)))
+        texts.append(text if text.isascii() else fold(text))  # the compiled loop folds ASCII itself
+        extra_ends.append(len(extras))
     codes = _code_points("".join(texts))
-    return TermCounts(*_count(codes, np.array(extras, np.uint64), np.array(ends), _alphabet()))
+    ends = np.array([[0, *accumulate(map(len, texts))], extra_ends])
+    return TermCounts(*_count(codes, np.array(extras, np.uint64), ends, _alphabet()))
 
 
 def read(content: Content, learn_from: Sequence[str] = ()) -> tuple[str, list[tuple[Block, str]]]:
@@ -244,22 +242,20 @@ def _hash_text(
 def _count(
     codes: NDArray[np.uint32], extras: Hashes, ends: NDArray[np.int64], alphabet: NDArray[np.uint32]
 ) -> tuple[NDArray[np.int64], Hashes, NDArray[np.uint32]]:
-    texts, most = len(ends) - 1, 0
+    code_ends, extra_ends = ends[0], ends[1]
+    texts, most = len(code_ends) - 1, 0
     for text in range(texts):
-        most = max(
-            most, _room(ends[text + 1, 0] - ends[text, 0]) + ends[text + 1, 1] - ends[text, 1]
-        )
+        characters = code_ends[text + 1] - code_ends[text]
+        most = max(most, _room(characters) + extra_ends[text + 1] - extra_ends[text])
     found, prefixes = np.empty(most, np.uint64), np.empty(most, np.uint64)
-    seen = np.empty(
-        3 * most + 2**13, np.uint32
-    )  # a hash table of places in the text's distinct terms
+    seen = np.empty(3 * most + 2**13, np.uint32)  # a hash table of places among the distinct terms
     starts = np.empty(texts + 1, np.int64)
     hashes = np.empty(_room(len(codes)) + LEAD_WORDS * texts + len(extras), np.uint64)
     counts = np.empty(len(hashes), np.uint32)
     starts[0] = 0
     for text in range(texts):
-        size = _hash_text(codes[ends[text, 0] : ends[text + 1, 0]], alphabet, found, prefixes)
-        for extra in range(ends[text, 1], ends[text + 1, 1]):
+        size = _hash_text(codes[code_ends[text] : code_ends[text + 1]], alphabet, found, prefixes)
+        for extra in range(extra_ends[text], extra_ends[text + 1]):
             found[size] = extras[extra]
             size += 1
         slots = 1
