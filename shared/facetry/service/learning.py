@@ -2,43 +2,22 @@
 
 import logging
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from facetry.domain.decisions import UNDECIDED
 from facetry.domain.errors import DamagedModel, Unavailable
 from facetry.learn.fitting.lessons import FEWEST_UNLABELLED
-from facetry.learn.learner import UNLABELLED_SAMPLE, Example, Learner
 from facetry.learn.model import Model
-from facetry.service import live, reclassifying
-from facetry.service.encoding import encoded
+from facetry.service import learners, live, reclassifying
 from facetry.service.leases import Lease, holding
 from facetry.service.quality import aims
-from facetry.service.runtime import Change, Runtime, View
+from facetry.service.runtime import Change, Runtime
 from facetry.service.status import learner_lease
 from facetry.store import documents, models
 from facetry.store.collections import Collection
-from facetry.store.documents import Stored
 from facetry.text.encoder import EncoderOutage
 
 log = logging.getLogger(__name__)
-
-KEPT_LEARNERS = 4
-
-
-@dataclass
-class _Warm:
-    """A learner, and the state of the collection that it has seen."""
-
-    learner: Learner
-    clock: int
-    schema_version: int
-    documents_at_full_fit: int
-
-
-class _Learners(dict[int, _Warm]):
-    """By collection, the least recently used first."""
 
 
 @dataclass
@@ -79,69 +58,18 @@ def _cycle(runtime: Runtime, name: str, lease: Lease, full: bool) -> None:
             return
         from_nothing = full or collection.wants_full_fit
         only_tuned = not from_nothing and collection.taught <= collection.learned
-        outcome = None if only_tuned else _fit(runtime, view, from_nothing)
+        model, full_fit = (None, False) if only_tuned else learners.fit(runtime, view, from_nothing)
     try:
-        if outcome is None:
-            newest = collection.model and live.load(runtime, collection, collection.newest_model)
-            outcome = _Outcome(
-                newest.required().retuned(schema) if newest else None, collection, False
-            )
-        outcome.model = outcome.model and aims.checked(runtime, name, outcome.model)
-        parts = outcome.model.parts() if outcome.model else {}
+        if only_tuned and collection.model:
+            newest = live.load(runtime, collection, collection.newest_model)
+            model = newest.required().retuned(schema)
+        model = model and aims.checked(runtime, name, model)
+        parts = model.parts() if model else {}
     except DamagedModel as damage:
         live.fall_back(runtime, name, damage)
         return
+    outcome = _Outcome(model, collection, full_fit)
     _publish(runtime, lease, outcome, parts, time.perf_counter() - started, always=full)
-
-
-def _fit(runtime: Runtime, view: View, from_nothing: bool) -> _Outcome:
-    collection, learners = view.collection, runtime.cache(_Learners)
-    # Taken out while it works, so that a failure cannot leave a half-updated learner behind.
-    warm = learners.pop(collection.id, None)
-    if warm and not from_nothing and _can_go_on(view, warm):
-        outcome = _Outcome(_update(runtime, view, warm), collection, full_fit=False)
-    else:
-        warm = _Warm(Learner(), 0, 0, collection.documents)
-        model = warm.learner.fit(view.schema, _examples(runtime, view))
-        outcome = _Outcome(model, collection, full_fit=True)
-    warm.clock, warm.schema_version = collection.clock, collection.schema_version
-    if outcome.model:
-        learners[collection.id] = warm
-        for oldest in list(learners)[:-KEPT_LEARNERS]:
-            learners.pop(oldest, None)
-    return outcome
-
-
-def _can_go_on(view: View, warm: _Warm) -> bool:
-    changes = documents.count_taught_since(view.conn, view.collection, warm.clock)
-    doubled = view.collection.documents > 2 * warm.documents_at_full_fit
-    return not doubled and warm.learner.fits(view.schema) and not warm.learner.outgrown(changes)
-
-
-def _examples(runtime: Runtime, view: View) -> Iterator[Example]:
-    for row in encoded(runtime, view, documents.taught_since(view.conn, view.collection, 0)):
-        if row.labelling_json:
-            yield _example(view, row)
-    sample = documents.unlabelled_sample(view.conn, view.collection, UNLABELLED_SAMPLE)
-    for row in encoded(runtime, view, sample):
-        yield Example(row.number, row.document(), UNDECIDED)
-
-
-def _update(runtime: Runtime, view: View, warm: _Warm) -> Model | None:
-    rows = list(
-        encoded(runtime, view, documents.taught_since(view.conn, view.collection, warm.clock))
-    )
-    changed = {row.number: _example(view, row) for row in rows if row.text is not None}
-    if warm.schema_version != view.collection.schema_version:
-        for number, labelling in documents.labellings(view.conn, view.collection):
-            if number not in changed:
-                changed[number] = Example(number, None, labelling.decide(view.schema))
-    removed = [row.number for row in rows if row.text is None]
-    return warm.learner.update(view.schema, changed.values(), removed)
-
-
-def _example(view: View, row: Stored) -> Example:
-    return Example(row.number, row.document(), row.labelling().decide(view.schema))
 
 
 def _publish(
@@ -167,9 +95,7 @@ def _publish(
         collection.refit = collection.refit and not seen.refit
         if outcome.full_fit:
             has_use = model and model.header.wants_unlabelled
-            unlabelled = seen.documents - documents.count_taught_since(change.conn, collection, 0)
-            doubled = seen.documents + max(unlabelled, FEWEST_UNLABELLED)
-            collection.refit_at_documents = doubled if has_use else None
+            collection.refit_at_documents = _unlabelled_doubled(change, seen) if has_use else None
         if model is None:
             _withdraw(change)
             return
@@ -187,6 +113,12 @@ def _publish(
     if collection.model == version.version:
         live.remember(runtime, collection, live.Live(version.version, model))
     log.info("%s: published model %d after %.2f s", seen.name, version.version, seconds)
+
+
+def _unlabelled_doubled(change: Change, seen: Collection) -> int:
+    """The collection's size once it has twice as many unlabelled documents, and enough to use."""
+    unlabelled = seen.documents - documents.count_taught_since(change.conn, change.collection, 0)
+    return seen.documents + max(unlabelled, FEWEST_UNLABELLED)
 
 
 def _is_live(change: Change, manifest: models.Manifest) -> bool:
