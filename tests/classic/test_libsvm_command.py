@@ -183,3 +183,16 @@ def test_export_writes_yes_as_1_and_no_as_0_and_keeps_the_unknown_apart():
     ours("export topic/sport -o out --test held --test-share 0.5 --terms terms")
     assert len(Path("terms").read_text().splitlines()) == 2
     assert {Path(f"{name}.ids").read_text() for name in ("out", "held")} == {"yes\n", "no\n"}
+
+
+def test_numbers_too_large_to_compute_with_are_refused():
+    Path("vast").write_text("1 1:1e308\n-1 1:-1e308\n1 1:5\n")
+    with pytest.raises(BadInput, match="too large to scale"):
+        ours("scale vast")
+    with pytest.raises(BadInput, match="degree"):
+        ours("train two -t 1 -d 99999999999")
+
+
+def test_more_folds_than_rows_leave_one_row_out_at_a_time():
+    write_blobs("few", [-1, 1], 12, 0)
+    assert ours(f"train few -v {10**30} --json") == ours("train few -v 12 --json")

@@ -67,3 +67,10 @@ def test_the_model_and_progress_are_printed_on_request():
 def test_a_test_file_with_another_header_is_refused():
     with pytest.raises(BadInput, match=r"other\.arff needs the header .* 'z'"):
         run("cc -t train.arff.gz -T other.arff")
+
+
+def test_predictions_to_a_dash_are_all_that_is_printed(tmp_path):
+    printed = run("br -t train.arff.gz -T train.arff.gz -predictions -").stdout
+    run("br -t train.arff.gz -T train.arff.gz -predictions saved.arff")
+    assert printed == (tmp_path / "saved.arff").read_text()
+    assert not (tmp_path / "-").exists()

@@ -17,9 +17,9 @@ def rarest_yes(truth: Truths) -> Ints:
 def stratified_folds(classes: ArrayLike, count: int, seed: int) -> list[Flags]:
     """The held-out rows of each fold."""
     order = _grouped(np.asarray(classes), seed)
-    folds = np.empty(len(order), int)
+    count, folds = min(count, len(order)), np.empty(len(order), int)
     folds[order] = np.arange(len(order)) % count
-    return [folds == fold for fold in range(min(count, len(order)))]
+    return [folds == fold for fold in range(count)]
 
 
 def stratified_order(classes: ArrayLike, seed: int) -> Ints:

@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,7 +57,8 @@ def write_file(path: Path | None, content: str | bytes) -> None:
 
 @contextmanager
 def warnings_said() -> Iterator[None]:
-    """Library warnings as plain lines on standard error."""
+    """Library warnings as plain lines on standard error, each said once."""
+    say_once = cache(say)
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+        warnings.showwarning = lambda message, *_, **__: say_once(f"Warning: {message}")
         yield

@@ -1,11 +1,12 @@
 """`facetry meka`: MEKA's multi-label classifiers on ARFF files."""
 
-import warnings
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+from facetry_workers.cli._classic import opened, warnings_said, write_file
 from facetry_workers.cli._common import AsJson, Collection, print_json, print_table, say, show
 
 if TYPE_CHECKING:
@@ -61,19 +62,21 @@ def run(
     as_json: AsJson = False,
     collection: Collection = "default",
 ) -> None:
-    from facetry.classic.meka import evaluate, parse_command, write_arff
+    from facetry.classic.meka import evaluate, parse_command
+    from facetry.classic.meka.arff import arff_lines
 
     arguments = ctx.meta["meka"]
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings_said():
         command = parse_command(str(ctx.info_name).upper(), arguments)
         data = _read(command.training_file, command.label_count, encoding)
         has_test = command.test_file is not None
         test = _read(str(command.test_file), command.label_count, encoding) if has_test else None
         result = evaluate(command.learner, data, test, command.protocol)
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
-        say(f"Warning: {message}")
     if command.predictions_file:
-        write_arff(result.test.with_labels(result.predicted), command.predictions_file)
+        lines = arff_lines(result.test.with_labels(result.predicted))
+        write_file(Path(command.predictions_file), "".join(lines))
+        if command.predictions_file == "-":
+            return
     elif not result.measures:
         say("The test rows have no labels to measure by. -predictions FILE saves the predictions.")
     # These two options show only in the printed model.
@@ -87,25 +90,13 @@ for _name, _summary in _SUMMARIES.items():
 
 
 def _read(name: str, label_count: int | None, encoding: str | None) -> "Dataset":
-    import zlib
-
     from facetry.classic.meka import Dataset, parse_arff
-    from facetry.domain.errors import BadInput
     from facetry.formats.decoding import read_text
     from facetry.formats.options import ReadOptions
-    from facetry.formats.records import located
-    from facetry.formats.sources import named_sources
 
-    datasets = []
-    for source in named_sources([name]):
-        try:
-            text = read_text(source, ReadOptions(encoding=encoding))
-        except (BadInput, EOFError, zlib.error) as error:
-            raise located(source.name, BadInput(error)) from None
-        datasets.append(Dataset.from_arff(parse_arff(text, source.name), label_count))
-    if len(datasets) != 1:
-        raise BadInput(f"{name} holds {len(datasets)} files. Name one ARFF file.")
-    return datasets[0]
+    with opened(name) as source:
+        text = read_text(source, ReadOptions(encoding=encoding))
+    return Dataset.from_arff(parse_arff(text, source.name), label_count)
 
 
 def _print_json(result: "Evaluation", model: str | None) -> None:

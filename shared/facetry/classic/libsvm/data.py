@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from facetry.domain.errors import BadInput
+from facetry.learn.arrays import starts_of
 from facetry.learn.kernel.functions import Floats
 
 MAX_INDEX = 2**31 - 1
@@ -67,7 +68,7 @@ def parse_rows(lines: list[Line], leading: int, source: str) -> tuple[Floats, sp
         if not is_row(line):
             raise BadInput(f"{source}, line {number}: {_fault(line, leading)}")
     sizes = np.array([line.count(":") for _, line in lines], np.int64)
-    starts = np.append(0, sizes.cumsum())
+    starts = starts_of(sizes)
     numbers = np.fromstring(" ".join(line for _, line in lines).replace(":", " "), sep=" ")
     heads = (2 * starts[:-1] + leading * np.arange(len(lines)))[:, None] + np.arange(leading)
     indices, values = np.delete(numbers, heads.ravel()).reshape(-1, 2).T

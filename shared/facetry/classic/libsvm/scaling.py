@@ -69,9 +69,12 @@ def scale(data: Dataset, ranges: Ranges, *, warn: bool = True) -> Dataset:
     labels = data.labels
     if ranges.label_target:
         labels = _mapped(labels, *ranges.label_range, ranges.label_target)
+    if not (np.isfinite(rows.data).all() and np.isfinite(labels).all()):
+        raise BadInput(f"{data.source} has values too large to scale. Use a larger unit.")
     return replace(data, labels=labels, rows=rows)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _mapped(values: Floats, low: Floats | float, high: Floats | float, target: Interval) -> Floats:
     lower, upper = target
     return np.where(values == high, upper, lower + (upper - lower) * (values - low) / (high - low))

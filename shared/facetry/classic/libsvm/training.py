@@ -53,7 +53,7 @@ class Settings:
         for name, fits, rule in (
             ("svm_type (-s)", self.svm_type in SVM_TYPES, f"one of {', '.join(SVM_TYPES)}"),
             ("kernel (-t)", self.kernel in KERNEL_SETTINGS, f"one of {', '.join(KERNEL_SETTINGS)}"),
-            ("degree (-d)", self.degree >= 0, "0 or more"),
+            ("degree (-d)", 0 <= self.degree < 2**31, "a 32-bit number from 0"),
             ("gamma (-g)", self.gamma is None or 0 < self.gamma < inf, "above 0"),
             ("coef0 (-r)", abs(self.coef0) < inf, "finite"),
             ("cost (-C)", 0 < self.cost < inf, "above 0"),
