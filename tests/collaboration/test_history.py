@@ -6,10 +6,9 @@ import pytest
 from facetry.domain.edits import Delete, Set
 from facetry.domain.people import ADMIN, Actor, Role
 from facetry.domain.times import DAY
-from facetry.domain.verdicts import Verdict
-from facetry.service import schedule, verdicts
+from facetry.domain.verdicts import Queued, Verdict
+from facetry.service import queued_verdicts, schedule
 from facetry.service.collaboration import history
-from facetry.store.verdicts import Queued
 from support.corpus import news
 from support.desk import suggested
 
@@ -95,12 +94,12 @@ def test_withdrawal_does_not_bring_back_a_label_that_a_later_copy_dropped(filed)
 
 def test_a_replay_brings_back_neither_a_withdrawn_verdict_nor_a_deleted_category(filed):
     queued = [Queued(Verdict("cooking-0", "topic", "baking", "harden"), time.time_ns(), {})]
-    verdicts.judge_queued(filed.runtime, "default", queued)
+    queued_verdicts.judge_queued(filed.runtime, "default", queued)
     history.withdraw_since(filed.runtime, "default", "queue", LONG_AGO, ADMIN)
-    verdicts.judge_queued(filed.runtime, "default", queued)
+    queued_verdicts.judge_queued(filed.runtime, "default", queued)
     assert filed.get("cooking-0")["labels"] == {"topic": ["cooking"]}
     filed.edit(Delete("topic/baking"))
-    verdicts.judge_queued(filed.runtime, "default", queued)
+    queued_verdicts.judge_queued(filed.runtime, "default", queued)
     assert "baking" not in filed.schema.paths.values()
     assert history.label_history(filed.runtime, "default", "cooking-0")[-1].category == "baking"
 

@@ -21,13 +21,12 @@ from facetry.domain.errors import Conflict, NotFound
 from facetry.domain.judging import VALUES
 from facetry.domain.paths import split_facet
 from facetry.domain.people import ADMIN, Actor, Role
-from facetry.domain.verdicts import Verdict
-from facetry.service import verdicts
+from facetry.domain.verdicts import Queued, Verdict
+from facetry.service import queued_verdicts, verdicts
 from facetry.service.collaboration import edits, history
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry.store import documents
-from facetry.store.verdicts import Queued
 from support.corpus import WORDS, text
 from support.desk import Desk, suggested
 from support.plain_reading import plain_reading
@@ -122,7 +121,7 @@ class Collaboration(RuleBasedStateMachine):
                 verdicts.judge(self.runtime, self.name, [verdict], who)
             else:
                 queued = Queued(verdict, self.runtime.now(), {})
-                verdicts.judge_queued(self.runtime, self.name, [queued])
+                queued_verdicts.judge_queued(self.runtime, self.name, [queued])
                 self.queued.append(queued)
             self.note(id, path, VALUES[kind], who)
 
@@ -174,6 +173,7 @@ class Collaboration(RuleBasedStateMachine):
             if value is not None and category in schema.categories:
                 key = document, schema.full_path(category)
                 assert after[key] is value or before[key] is not value
+        self.copies.pop(id, None)  # only the latest copy is a replay
         if "warnings" not in result:
             self.copies[id] = copy
 
@@ -181,7 +181,7 @@ class Collaboration(RuleBasedStateMachine):
     @rule()
     def replay(self):
         before = self.labellings(), self.desk.schema.nodes
-        verdicts.judge_queued(self.runtime, self.name, self.queued[::-1])
+        queued_verdicts.judge_queued(self.runtime, self.name, self.queued[::-1])
         self.desk.submit(*self.copies.values())
         assert (self.labellings(), self.desk.schema.nodes) == before
 

@@ -4,12 +4,13 @@ import pytest
 
 from facetry.domain.edits import Add, Set
 from facetry.domain.errors import NotFound
-from facetry.domain.people import ADMIN
+from facetry.domain.people import ADMIN, Actor, Role
 from facetry.domain.times import SECOND
-from facetry.domain.verdicts import Verdict
-from facetry.service import intake, verdicts
+from facetry.domain.verdicts import Queued, Verdict
+from facetry.service import intake, queued_verdicts, verdicts
+from facetry.service.collaboration import proposals
+from facetry.service.collaboration.history import label_history
 from facetry.service.running import deliveries
-from facetry.store.verdicts import Queued
 from support.desk import Desk
 
 
@@ -20,7 +21,7 @@ def document(desk):
 
 def queue(desk, kind, path, at, document="a"):
     queued = Queued(Verdict(document, "topic", path, kind), at, {"entry": str(at)})
-    return verdicts.judge_queued(desk.runtime, "default", [queued])
+    return queued_verdicts.judge_queued(desk.runtime, "default", [queued])
 
 
 def said(desk, id="a"):
@@ -82,17 +83,17 @@ def test_a_verdict_in_person_wins_even_if_the_clock_is_behind(desk):
 def test_a_verdict_waits_for_its_document(desk):
     assert queue(desk, "harden", "x", 100, document="late") == 1
     desk.submit({"id": "late", "text": "words"})
-    verdicts.settle_waiting(desk.runtime)
+    queued_verdicts.settle_waiting(desk.runtime)
     assert said(desk, "late") == (["x"], [])
 
 
 def test_a_verdict_whose_document_never_comes_is_a_dead_letter_after_ten_minutes(desk):
     queue(desk, "harden", "x", 100, document="never")
-    verdicts.expire_waiting(desk.runtime)
+    queued_verdicts.expire_waiting(desk.runtime)
     assert dead_letters(desk) == []
     later = desk.runtime.now() + 601 * SECOND
     desk.runtime.now = lambda: later
-    verdicts.expire_waiting(desk.runtime)
+    queued_verdicts.expire_waiting(desk.runtime)
     (letter,) = dead_letters(desk)
     assert letter["entry"] == "100"
     assert "did not arrive" in letter["error"]
@@ -114,3 +115,24 @@ def test_an_export_restores_verdicts_that_share_a_microsecond(desk):
     twin.submit(*desk.export().values())
     assert [v["verdict"] for v in twin.get("a")["verdicts"]] == ["clear", "harden"]
     assert twin.export() == desk.export()
+
+
+def test_no_verdict_expires_once_its_document_has_come(desk):
+    early = [Queued(Verdict("late", "topic", "x", "harden"), at, {}) for at in range(1, 1001)]
+    early.append(Queued(Verdict("late", "topic", "y", "harden"), 1001, {}))
+    queued_verdicts.judge_queued(desk.runtime, "default", early)
+    desk.submit({"id": "late", "text": "words"})
+    later = desk.runtime.now() + 601 * SECOND
+    desk.runtime.now = lambda: later
+    queued_verdicts.expire_waiting(desk.runtime)
+    assert (said(desk, "late"), dead_letters(desk)) == ((["x", "y"], []), [])
+
+
+def test_verdicts_that_wait_for_proposals_outlast_those_given_with_them(desk):
+    desk.edit(Add("topic/x"))
+    given = [Verdict("a", "topic", path, "harden") for path in "xyz"]
+    judged = verdicts.judge(desk.runtime, "default", given, Actor("ann", Role.CONTRIBUTOR))
+    for number in judged.proposals:
+        proposals.accept(desk.runtime, "default", number, ADMIN)
+    assert said(desk) == (["x", "y", "z"], [])
+    assert len({entry.id for entry in label_history(desk.runtime, "default", "a")}) == 3

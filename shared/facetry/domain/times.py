@@ -9,10 +9,10 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def to_datetime(time: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=time // 1000)
+    return _EPOCH + timedelta(microseconds=time // MICROSECOND)
 
 
 def from_datetime(moment: datetime) -> int:
     """A moment without a zone is read as UTC."""
     aware = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-    return min(max((aware - _EPOCH) // timedelta(microseconds=1) * 1000, 0), 2**62)
+    return min(max((aware - _EPOCH) // timedelta(microseconds=1) * MICROSECOND, 0), 2**62)

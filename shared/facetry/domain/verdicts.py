@@ -29,6 +29,15 @@ class PastVerdict(Struct, frozen=True, omit_defaults=True):
     at: datetime
 
 
+class Queued(Struct):
+    """A verdict from a queue: it counts from `at`, and may arrive before its document."""
+
+    verdict: Verdict
+    at: int
+    origin: dict[str, str]
+    """The fields of its dead letter, should the document never come."""
+
+
 def parse_verdict(raw: object) -> Verdict:
     if isinstance(raw, dict):
         raw = dict(raw)

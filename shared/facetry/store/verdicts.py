@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 import sqlalchemy as sa
-from msgspec import Struct
 from msgspec.structs import asdict
 
 from facetry.domain.judging import Given, Replaced
-from facetry.domain.verdicts import Verdict
+from facetry.domain.verdicts import Queued
 from facetry.store import collections, documents, proposals
 from facetry.store.database import Connection, Serial, metadata, to_json, upsert
 
@@ -42,15 +41,6 @@ waiting = sa.Table(
     sa.Column("since", sa.BigInteger, nullable=False),
     sa.Column("definition", sa.Text, nullable=False),
 )
-
-
-class Queued(Struct):
-    """A verdict from a queue: it counts from `at`, and may arrive before its document."""
-
-    verdict: Verdict
-    at: int
-    origin: dict[str, str]
-    """The fields of its dead letter, should the document never come."""
 
 
 def record(conn: Connection, collection: int, given: Sequence[Given]) -> None:
@@ -110,35 +100,30 @@ def park(conn: Connection, collection: int, early: Sequence[Queued], now: int) -
         conn.execute(waiting.insert().values(collection=collection, since=now), rows)
 
 
-def arrived(conn: Connection, collection: int, limit: int) -> dict[int, Queued]:
-    """The waiting verdicts whose document has come, by their numbers."""
+def collection_with_due(conn: Connection, parked_before: int) -> str | None:
+    """The name of some collection in which `take_due` would find a verdict."""
+    query = sa.select(collections.table.c.name).join_from(waiting, collections.table)
+    return conn.scalar(query.where(_is_due(parked_before)).limit(1))
+
+
+def take_due(conn: Connection, collection: int, parked_before: int, limit: int) -> list[Queued]:
+    """Remove the oldest verdicts whose document has come, or that were parked before this time."""
+    query = sa.select(waiting.c.number, waiting.c.definition).order_by(waiting.c.number)
+    query = query.where(waiting.c.collection == collection, _is_due(parked_before))
+    due = conn.execute(query.limit(limit)).all()
+    conn.execute(waiting.delete().where(waiting.c.number.in_([number for number, _ in due])))
+    return [msgspec.json.decode(definition, type=Queued) for _, definition in due]
+
+
+def _is_due(parked_before: int) -> sa.ColumnElement[bool]:
     stored = documents.table.c
-    exists = sa.exists().where(
-        stored.collection == collection, stored.id == waiting.c.document, stored.text.is_not(None)
+    has_come = sa.exists().where(
+        stored.collection == waiting.c.collection,
+        stored.id == waiting.c.document,
+        stored.text.is_not(None),
     )
-    return _waiting(conn, limit, waiting.c.collection == collection, exists)
-
-
-def overdue(conn: Connection, collection: int, before: int, limit: int) -> dict[int, Queued]:
-    return _waiting(conn, limit, waiting.c.collection == collection, waiting.c.since < before)
-
-
-def collections_with_waiting(conn: Connection) -> list[str]:
-    names = sa.select(collections.table.c.name)
-    return list(
-        conn.scalars(names.where(collections.table.c.id.in_(sa.select(waiting.c.collection))))
-    )
-
-
-def release(conn: Connection, numbers: Sequence[int]) -> None:
-    conn.execute(waiting.delete().where(waiting.c.number.in_(numbers)))
+    return (waiting.c.since < parked_before) | has_come
 
 
 def _rows(collection: int, given: Iterable[Given]) -> list[dict[str, object]]:
     return [asdict(g) | {"collection": collection, "replaced": to_json(g.replaced)} for g in given]
-
-
-def _waiting(conn: Connection, limit: int, *where: sa.ColumnElement[bool]) -> dict[int, Queued]:
-    query = sa.select(waiting.c.number, waiting.c.definition).where(*where)
-    rows = conn.execute(query.order_by(waiting.c.number).limit(limit))
-    return {number: msgspec.json.decode(text, type=Queued) for number, text in rows}

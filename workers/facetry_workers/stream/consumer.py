@@ -16,11 +16,11 @@ from facetry.domain.people import QUEUE
 from facetry.domain.results import Result
 from facetry.domain.streams import CHANGES, SUGGESTIONS
 from facetry.domain.times import SECOND
-from facetry.service import intake, verdicts
+from facetry.domain.verdicts import Queued
+from facetry.service import intake, queued_verdicts
 from facetry.service.running import deliveries, tallies
 from facetry.service.running.dead_letters import printable
 from facetry.service.runtime import Runtime
-from facetry.store.verdicts import Queued
 from facetry_workers import pulse
 from facetry_workers.logs import redis_fault
 from facetry_workers.outages import LONGEST_PAUSE_SECONDS, OUTAGES, persevere
@@ -119,7 +119,7 @@ class Consumer:
         bodies, times = [entry.body for entry in entries], [entry.at for entry in entries]
         if action == "judge":
             queued = [Queued(entry.body, entry.at, printable(entry.origin())) for entry in entries]
-            verdicts.judge_queued(runtime, name, queued)
+            queued_verdicts.judge_queued(runtime, name, queued)
             return None
         if action == "delete":
             intake.delete(runtime, name, bodies, QUEUE, sent_at=times)
@@ -146,7 +146,7 @@ class Consumer:
         self.written = {SUGGESTIONS, CHANGES}
         recovered = sum(map(self._recover, INTAKE))
         if not (backlog or recovered):
-            verdicts.expire_waiting(self.runtime)
+            queued_verdicts.expire_waiting(self.runtime)
         relayed = deliveries.relay(self.runtime, self.streams.publish)
         return bool(recovered or relayed)
 

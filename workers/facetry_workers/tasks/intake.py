@@ -15,11 +15,10 @@ from facetry.domain.errors import BadInput, FacetryError
 from facetry.domain.fields import parse_batch
 from facetry.domain.people import QUEUE
 from facetry.domain.streams import INTAKE_QUEUE
-from facetry.domain.verdicts import parse_verdict
-from facetry.service import intake, verdicts
+from facetry.domain.verdicts import Queued, parse_verdict
+from facetry.service import intake, queued_verdicts
 from facetry.service.running import dead_letters, deliveries, tallies
 from facetry.service.runtime import DEFAULT_COLLECTION, Runtime
-from facetry.store.verdicts import Queued
 from facetry_workers.outages import persevere
 
 MAX_DELIVERIES = 4
@@ -59,7 +58,7 @@ def _judge(runtime: Runtime, name: str, given: object, task: str, at: int) -> di
     batch = parse_batch(given, parse_verdict, "verdict")
     origin = {"stream": INTAKE_QUEUE, "entry": task, "collection": name}
     queued = [Queued(v, at + n, to_builtins(v) | origin) for n, v in enumerate(batch)]
-    waiting = verdicts.judge_queued(runtime, name, queued)
+    waiting = queued_verdicts.judge_queued(runtime, name, queued)
     return {"applied": len(batch) - waiting, "waiting": waiting}
 
 
