@@ -184,7 +184,7 @@ def test_an_explanation_adds_up_with_one_row_for_the_encoder(encoding, against):
         )
         (row,) = (row for row in why.features if row.kind == "encoder")
         assert row.contribution > 0.1 and row.significance > 0.1
-        assert "meaning" in row.feature
+        assert "meaning" in row.feature and row.rates == ["–"] * 3
         total = why.baseline + why.rest + sum(row.contribution for row in why.features)
         assert total == pytest.approx(why.score, abs=1e-6)
         assert why.score == pytest.approx(scores["cooking"] - scores.get(against, 0), abs=1e-4)

@@ -3,16 +3,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facetry.domain.documents import Document
-from facetry.domain.edits import Merge
+from facetry.domain.edits import Add, Merge
 from facetry.domain.errors import BadInput, Conflict, NotFound, TooLarge
 from facetry.domain.people import ADMIN
 from facetry.insight.experiment import Experiment
 from facetry.insight.explaining.evidence import MAX_CHARACTERS
+from facetry.insight.explaining.occurrences import spellings
 from facetry.insight.explanation import Setup
 from facetry.service import intake
 from facetry.service.live import live_model
 from facetry.service.quality import explaining
-from facetry.text.tokens import words
+from facetry.service.runtime import Runtime
+from facetry.text.terms import Block, terms
+from facetry.text.tokens import fold, words
 from support.corpus import FILLER, TOPICS, WORDS, news, text
 
 TENNIS = "topic/sport/tennis"
@@ -89,6 +92,39 @@ def test_counts_follow_verdicts_and_deletions_before_the_next_model(trained):
     assert totals() == [(0, 0), (0, 0)]
 
 
+def test_a_process_that_followed_the_changes_explains_as_a_new_one_does(trained):
+    document = Document("Racket serve zebra crossing")
+
+    def table(runtime):
+        why = explaining.explain(runtime, "default", document, TENNIS, limit=0)
+        rows = [row for row in why.features if abs(row.contribution) > 1e-9]
+        counts = {row.feature: (row.class_count, row.other_count) for row in rows}
+        return why.class_documents, counts, {row.feature: row.contribution for row in rows}
+
+    def labelled(id, text, category):
+        return lambda: trained.submit({"id": id, "text": text, "labels": {"topic": [category]}})
+
+    table(trained.runtime)
+    for change in (
+        labelled("z", "zebra crossing racket", "sport/tennis"),
+        trained.train,
+        labelled("y", "zebra crossing oven", "cooking"),
+        lambda: trained.judge("reject", "tennis-1", TENNIS),
+        lambda: trained.edit(Add("topic/chess")),
+        trained.train,
+        labelled("z", "volleys and rackets", "sport/tennis"),
+        lambda: intake.delete(trained.runtime, "default", ["cooking-0"], ADMIN),
+        lambda: trained.edit(Merge("topic/sport/football", TENNIS)),
+        lambda: trained.train(full=True),
+    ):
+        change()
+        *counted, contributions = table(trained.runtime)
+        *expected_counts, expected = table(fresh := Runtime(trained.runtime.settings))
+        fresh.close()
+        assert counted == expected_counts
+        assert contributions == pytest.approx(expected, abs=1e-9)
+
+
 def test_highlights_mark_the_words_for_and_against(trained):
     document = Document("The Racket and the oven", title="Umpire")
     marked = explaining.highlights(trained.runtime, "default", document, TENNIS)
@@ -163,6 +199,19 @@ def test_any_text_adds_up_and_is_highlighted_whole(mixed, written):
     for row in why.features:
         counts = [row.count, row.class_count, row.other_count]
         assert [len(group.occurrences) for group in case.examples(row.key, 0).groups] == counts
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), max_size=30).map("".join))
+def test_every_pair_is_named_by_its_own_words(written):
+    pairs = {term.hash: term.text for term in terms(Document(written)) if term.block is Block.PAIR}
+    named = spellings(set(pairs), Document(written), ())
+    assert {hash: fold(name) for hash, name in named.items()} == pairs
+
+
+def test_a_pair_is_named_as_it_is_first_written():
+    document = Document("Grand  Slam, grand slam")
+    pairs = {term.hash for term in terms(document) if term.block is Block.PAIR}
+    assert set(spellings(pairs, document, ()).values()) == {"Grand Slam", "Slam grand"}
 
 
 def test_features_keep_their_spelling_in_any_script(mixed):

@@ -39,11 +39,11 @@ class Experiment:
         categories = [Category(id, facet.id, name) for id, name in enumerate(texts, 2)]
         schema = Schema([facet, *categories])
         documents = [document for own in texts.values() for document in own]
-        labels = (_filed(c, schema) for c in categories for _ in texts[c.name])
+        labels = [_filed(c, schema) for c in categories for _ in texts[c.name]]
         examples = list(map(Example, range(len(documents)), documents, labels))
         model = Learner(self.setup.style_words).fit(schema, examples)
         assert model is not None
-        exemplars = Exemplars().changed(examples)
+        exemplars = Exemplars().updated(dict(enumerate(labels)), lambda _: documents)
         self._explainer = Explainer(model, schema, exemplars, documents.__getitem__)
 
     def about(

@@ -15,7 +15,7 @@ def explanation_report(case: Case, limit: int = FEATURES, division: Division | N
     chapters = None if division is None else case.chapters(division, limit)
     why, marked = chapters.whole if chapters else case.explanation(limit), case.highlights()
     spans = [span for span in marked.spans if span.end <= _MOST_CHARACTERS]
-    exemplified = (row.key for row in why.features[:_WITH_EXAMPLES])
+    exemplified = (row.key for row in why.features[:_WITH_EXAMPLES] if row.kind != "encoder")
     return render(
         "explanation.html",
         why=why,

@@ -34,6 +34,13 @@ class FeatureRow(Struct, gc=False):
     other_count: int
     other_frequency: float
 
+    @property
+    def rates(self) -> list[str]:
+        """To show: in the text, the class and the others. The encoder's row counts nothing."""
+        frequencies = self.frequency, self.class_frequency, self.other_frequency
+        rates = zip(frequencies, (self.count, self.class_count, self.other_count), strict=True)
+        return ["–" if self.kind == "encoder" else f"{f:.2%} ({count:,})" for f, count in rates]
+
 
 class Explanation(Struct, kw_only=True):
     """`baseline`, the features' contributions and `rest` add up to `score`."""

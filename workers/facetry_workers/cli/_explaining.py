@@ -96,9 +96,7 @@ def _print_explanation(why: Explanation) -> None:
                 f"{row.contribution:+.3f}",
                 f"{row.importance:.1%}",
                 f"{row.significance:.1%}",
-                f"{row.frequency:.2%} ({row.count:,})",
-                f"{row.class_frequency:.2%} ({row.class_count:,})",
-                f"{row.other_frequency:.2%} ({row.other_count:,})",
+                *row.rates,
                 row.feature,
             ]
             for row in why.listed(represented)

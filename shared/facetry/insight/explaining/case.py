@@ -131,8 +131,8 @@ class Case:
     def examples(self, feature: str, limit: int = EXAMPLES) -> Examples:
         """The first `limit` occurrences in each group, or with 0 all of them."""
         explainer, contrast, meant = self._explainer, self._contrast, terms_named(feature)
-        own, holders = self._passage, cache(explainer.exemplars.holders)
-        term = next((t for t in meant if own.count(t) or len(holders(t)[0])), meant[0])
+        own, counts = self._passage, cache(explainer.exemplars.counts)
+        term = next((t for t in meant if own.count(t) or counts(t).any()), meant[0])
         if (kind := kind_of(term)) is None:
             raise NotFound(f"There is no feature {feature!r}.")
 
@@ -141,9 +141,9 @@ class Case:
             return list(islice(found, min(limit, 2**31) or None))
 
         def group(role: Role, name: str, among: Flags) -> ExampleGroup:
-            rows, counts = holders(term)
-            passages = map(explainer.passage, rows[among[rows]].tolist())
-            return ExampleGroup(role, name, int(counts[among[rows]].sum()), listed(passages))
+            held = counts(term) * among
+            passages = map(explainer.passage, np.flatnonzero(held).tolist())
+            return ExampleGroup(role, name, int(held.sum()), listed(passages))
 
         groups = [
             ExampleGroup("text", "this text", own.count(term), listed([own])),

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facetry.insight.explaining.census import Census
 from facetry.insight.explaining.evidence import Reading, Values, is_piece
-from facetry.insight.explaining.exemplars import Census
 from facetry.insight.explanation import FeatureRow, Kind
 from facetry.learn.arrays import Flags, Ints
 from facetry.learn.vocabulary import MEANING
@@ -55,8 +55,8 @@ class Contrast:
         self.census, self.weights, self.bias = census, weights, bias
         self.inside, self.outside = inside, outside
         """Which exemplars are in the class, and which in the others."""
-        (ours, our_counts), (theirs, their_counts) = map(census.measure, (inside, outside))
-        self._counts = [(counts, counts.sum() or 1) for counts in (our_counts, their_counts)]
+        ours, theirs = census.means(inside), census.means(outside)
+        self._counts = [(each, each.sum() or 1) for each in map(census.counts, (inside, outside))]
         self._midpoint = (ours + theirs) / 2
         self._expected = census.credited(weights * self._midpoint)
         self._baseline = bias + float(self._expected.sum())

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -11,7 +12,7 @@ from facetry.domain.content import Content
 from facetry.domain.errors import Conflict, TooLarge
 from facetry.domain.schema import Category, Schema
 from facetry.insight.explanation import Highlights, Span
-from facetry.learn.arrays import Flags, Floats, Ints
+from facetry.learn.arrays import Flags, Floats, Ints, pack
 from facetry.learn.counts import as_matrix
 from facetry.learn.model import Model
 from facetry.learn.specialists import LINEAR, Specialist
@@ -47,6 +48,13 @@ class Space:
 
     def __len__(self) -> int:
         return len(self.hashes)
+
+    def extends(self, earlier: "Space") -> bool:
+        """Whether it has the same features with the same values, and perhaps further ones."""
+        ours, size = self._terms, len(earlier)
+        if not isinstance(ours, Markers):
+            ours = replace(ours, hashes=ours.hashes[:size], idf=ours.idf[:size])
+        return pack(ours) == pack(earlier._terms)
 
     def vectors(self, counted: TermCounts, encoded: Floats | None) -> csr_array:
         if self.style is not None and self.style.markers is not None:

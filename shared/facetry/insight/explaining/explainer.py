@@ -1,7 +1,7 @@
 """What all explanations of one model share."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from facetry.domain.content import Content
 from facetry.domain.documents import Document
 from facetry.domain.errors import Conflict
 from facetry.domain.schema import Category, Schema
+from facetry.insight.explaining.census import Census
 from facetry.insight.explaining.contrast import Contrast
 from facetry.insight.explaining.evidence import Space, Subject
-from facetry.insight.explaining.exemplars import Census, Exemplars
-from facetry.insight.explaining.occurrences import Passage
+from facetry.insight.explaining.exemplars import Exemplars
+from facetry.insight.explaining.occurrences import Passage, spellings
 from facetry.learn.arrays import Flags
 from facetry.learn.model import Model
 
@@ -20,7 +21,10 @@ _KEPT_CONTRASTS, _KEPT_PASSAGES = 4, 64
 
 
 class Explainer:
-    """For one model, schema and set of exemplars. `fetch` gives an exemplar's document by key."""
+    """For one model, schema and set of exemplars. `fetch` gives an exemplar's document by key.
+
+    `earlier` is the explainer of the exemplars that these grew from.
+    """
 
     def __init__(
         self,
@@ -29,13 +33,15 @@ class Explainer:
         exemplars: Exemplars,
         fetch: Callable[[int], Document | None],
         version: int | None = None,
+        earlier: "Explainer | None" = None,
     ) -> None:
         self.version = version
         self.model, self.schema, self.exemplars, self._fetch = model, schema, exemplars, fetch
-        self._census = cache(self._take_census)
+        self._censuses: dict[int | None, Census] = dict(earlier._censuses) if earlier else {}
+        """By specialist. Each is brought up to date when it is first needed."""
         self._contrast = lru_cache(_KEPT_CONTRASTS)(self._draw_contrast)
         self.passage = lru_cache(_KEPT_PASSAGES)(self._read_passage)
-        self._names: dict[int, str] = {}
+        self._names: dict[int, str] = dict(earlier._names) if earlier else {}
 
     def contrast(self, subject: Subject, rival: Subject | None) -> Contrast:
         return self._contrast(subject.head, rival.head if rival else None)
@@ -44,17 +50,21 @@ class Explainer:
         """Pairs and other terms that are no words, as the exemplars spell them."""
         if missing := [term for term in terms if term not in self._names]:
             for row, held in census.first_holders(missing).items():
-                if passage := self.passage(row):
-                    self._names |= {t: found for t in held if (found := passage.spelling(t))}
+                if document := self._fetch(self.exemplars.keys[row]):
+                    self._names |= spellings(set(held), document, self.exemplars.learn_from)
         return {term: self._names[term] for term in terms if term in self._names}
 
     def _read_passage(self, row: int) -> Passage | None:
         document = self._fetch(self.exemplars.keys[row])
         return Passage(document.id, document, self.exemplars.learn_from) if document else None
 
-    def _take_census(self, specialist: int | None) -> Census:
-        style = None if specialist is None else self.model.specialists[specialist]
-        return Census(self.exemplars, Space(self.model, style))
+    def _census(self, specialist: int | None) -> Census:
+        census = self._censuses.get(specialist)
+        if not (census and census.exemplars is self.exemplars and census.space.model is self.model):
+            style = None if specialist is None else self.model.specialists[specialist]
+            census = Census(self.exemplars, Space(self.model, style), census)
+            self._censuses[specialist] = census
+        return census
 
     def _draw_contrast(self, head: int, rival: int | None) -> Contrast:
         specialists = enumerate(self.model.specialists)

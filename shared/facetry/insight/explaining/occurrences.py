@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from facetry.domain.content import Content
 from facetry.domain.errors import BadInput
 from facetry.insight.explanation import Occurrence
-from facetry.text.terms import Block, Term, read, terms
+from facetry.text.terms import BLOCK_MASK, Block, Term, count_terms, read, terms
 from facetry.text.tokens import Span, fold, spans, words
 from facetry.text.xml import text_and_terms
 
@@ -28,9 +29,6 @@ class Passage:
 
     def count(self, hash: int) -> int:
         return len(self._terms.get(hash, ()))
-
-    def spelling(self, hash: int) -> str | None:
-        return spelling(self._terms[hash][0], self._text) if self.count(hash) else None
 
     def occurrences(self, hash: int) -> Iterator[Occurrence]:
         found = self._terms.get(hash, [])
@@ -70,6 +68,28 @@ class Passage:
             after = _CUT_WORD.sub("", after[::-1])[::-1]
         context = (re.sub(r"\s+", " ", piece) for piece in (before, text[start:end], after))
         return Occurrence(self._id, start, *context)
+
+
+def spellings(
+    wanted: Collection[int], content: Content, learn_from: Sequence[str]
+) -> dict[int, str]:
+    """Those of these terms that a text has, each as it is first written there."""
+    text = read(content, learn_from)[0]
+    found = _pairs(text)
+    if not all(term in found for term in wanted):
+        own = (term for term in reversed(terms(content, learn_from)) if term.hash in wanted)
+        found = {term.hash: spelling(term, text) for term in own}
+    return {term: found[term] for term in wanted if term in found}
+
+
+def _pairs(text: str) -> dict[int, str]:
+    """By hash. A whole table has thousands, and tracing every term of their texts takes seconds."""
+    hashes = count_terms([Content(text)]).hashes  # each block in the order of first occurrence
+    pairs = hashes[hashes & BLOCK_MASK == Block.PAIR].tolist()
+    written: dict[str, str] = {}
+    for pair in map(" ".join, pairwise(words(text, keep_case=True))):
+        written.setdefault(fold(pair), pair)
+    return dict(zip(pairs, written.values(), strict=True)) if len(pairs) == len(written) else {}
 
 
 def spelling(term: Term, text: str) -> str:

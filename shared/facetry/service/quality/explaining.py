@@ -7,7 +7,7 @@ facet, whose score is subtracted. A `limit` of 0 lists everything.
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -26,12 +26,11 @@ from facetry.insight.explanation import (
     Explanation,
     Highlights,
 )
-from facetry.learn.fitting.corpus import Example
-from facetry.learn.model import Model
-from facetry.service.live import live_model
+from facetry.service.live import Live, live_model
+from facetry.service.quality.labelled import labelled
 from facetry.service.reading import stored_row
 from facetry.service.runtime import Runtime, View
-from facetry.store import documents
+from facetry.store import documents, indexes, review
 
 Text = str | Document
 KEPT_COLLECTIONS = 2
@@ -89,12 +88,12 @@ def open_case(
 ) -> Case:
     """For several views of one text, all from the same model."""
     live = live_model(runtime, name)
-    model = live.required()
+    live.required()
     with runtime.view(name) as view:
         document, decisions = _document(view, text)
         if path is not None:
             view.schema.node(path)  # a slip is refused before any labelled document is read
-        explainer = runtime.cache(_Explainers).current(runtime, view, model, live.version)
+        explainer = runtime.cache(_Explainers).current(runtime, view, live)
     return Case.of(explainer, document, path, against, decisions)
 
 
@@ -105,7 +104,7 @@ def _document(view: View, text: Text) -> tuple[Document, Decisions]:
     return row.document(), row.labelling().decide(view.schema)
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Kept:
     explainer: Explainer
     taught: int
@@ -113,53 +112,48 @@ class _Kept:
 
 
 class _Explainers:
-    """By collection, the least recently used first. Each catches up with the labels."""
+    """By collection, the least recently used first."""
 
     def __init__(self) -> None:
         self._kept: dict[int, _Kept] = {}
         self._locks: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
-    def current(self, runtime: Runtime, view: View, model: Model, version: int | None) -> Explainer:
-        collection, learn_from = view.collection, model.header.learn_from
-        encoder = model.vocabulary.meaning.encoder if model.vocabulary.meaning else None
-        with self._locks[collection.id]:
-            kept = self._kept.pop(collection.id, None)
-            if (
-                kept is None
-                or kept.schema_version != collection.schema_version
-                or kept.explainer.exemplars.learn_from != learn_from
-                or kept.explainer.exemplars.encoder is not encoder
-            ):
-                exemplars, taught = Exemplars(learn_from, encoder), 0
-            else:
-                exemplars, taught = kept.explainer.exemplars, kept.taught
-            if taught < collection.taught:
-                exemplars = _caught_up(exemplars, view, taught)
-            if (
-                not kept
-                or kept.explainer.exemplars is not exemplars
-                or kept.explainer.model is not model
-            ):
-                fetch = partial(_fetch, runtime)
-                explainer = Explainer(model, view.schema, exemplars, fetch, version)
-                kept = _Kept(explainer, max(taught, collection.taught), collection.schema_version)
-            self._kept[collection.id] = kept
+    def current(self, runtime: Runtime, view: View, live: Live) -> Explainer:
+        id = view.collection.id
+        with self._locks[id]:
+            kept = self._kept[id] = _caught_up(self._kept.pop(id, None), runtime, view, live)
             for oldest in list(self._kept)[:-KEPT_COLLECTIONS]:
                 self._kept.pop(oldest, None)
-            return kept.explainer
+        return kept.explainer
 
 
-def _caught_up(exemplars: Exemplars, view: View, since: int) -> Exemplars:
-    def changes() -> Iterator[documents.Stored]:
-        return documents.taught_since(view.conn, view.collection, since)
+def _caught_up(kept: _Kept | None, runtime: Runtime, view: View, live: Live) -> _Kept:
+    """With the labels and the schema of the view, and with the live model."""
+    collection, model = view.collection, live.required()
+    meaning = model.vocabulary.meaning
+    exemplars = Exemplars(model.header.learn_from, meaning.encoder if meaning else None)
+    if kept is None or not kept.explainer.exemplars.is_worth_keeping_for(exemplars):
+        kept, exemplars = None, _updated(exemplars, runtime, view)
+    elif kept.taught < collection.taught or kept.schema_version != collection.schema_version:
+        changed = {n for n, _ in review.labellings_since(view.conn, collection, kept.taught)}
+        exemplars = _updated(kept.explainer.exemplars, runtime, view, changed)
+    elif kept.explainer.model is model:
+        return kept
+    else:
+        exemplars = kept.explainer.exemplars
+    fetch, earlier = partial(_fetch, runtime), kept.explainer if kept else None
+    explainer = Explainer(model, view.schema, exemplars, fetch, live.version, earlier)
+    return _Kept(explainer, collection.taught, collection.schema_version)
 
-    stale = {row.number for row in changes()} if since else set()
-    examples = (
-        Example(row.number, row.document(), row.labelling().decide(view.schema))
-        for row in changes()
-        if row.text is not None
-    )
-    return exemplars.changed(examples, stale)
+
+def _updated(
+    exemplars: Exemplars, runtime: Runtime, view: View, changed: Collection[int] = ()
+) -> Exemplars:
+    def fetch(numbers: list[int]) -> Iterator[Document]:
+        return (row.document() for row in indexes.rows_at(view.conn, numbers))
+
+    decisions = {number: each.decisions for number, each in labelled(runtime, view).items()}
+    return exemplars.updated(decisions, fetch, changed)
 
 
 def _fetch(runtime: Runtime, number: int) -> Document | None:
