@@ -5,7 +5,7 @@ from cProfile import Profile
 import pytest
 from msgspec.structs import replace
 
-from facetry.domain import statements
+from facetry.domain.claims import Claim
 from facetry.domain.documents import Document
 from facetry.domain.drafts import Draft
 from facetry.domain.judging import Stamp, judge
@@ -25,7 +25,7 @@ def grown(schema, facet, paths):
 
 def labelled(schema, paths):
     labelling, statement = Labelling(), Statement("t", True, tuple(paths), (), ())
-    statements.apply(labelling, statement, schema, Stamp("ann", 1), overrule=False)
+    Claim(statement, schema).apply(labelling, Stamp("ann", 1))
     return labelling
 
 

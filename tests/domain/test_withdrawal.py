@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facetry.domain import statements
+from facetry.domain.claims import Claim
 from facetry.domain.edits import Add, Set
 from facetry.domain.judging import Given, Stamp, judge
 from facetry.domain.labels import Labelling
@@ -17,7 +17,7 @@ verdicts = st.tuples(st.sampled_from(PATHS), st.sampled_from(["harden", "reject"
 def played(schema, listed, timed):
     labelling, history = Labelling(), []
     statement = Statement("t", listed[0], tuple(listed[1]), (), ())
-    statements.apply(labelling, statement, schema, Stamp("wire", 0), overrule=False)
+    Claim(statement, schema).apply(labelling, Stamp("wire", 0))
     for at, (path, kind) in timed:
         category = schema.category_at(f"t/{path}").id
         replaced = judge(labelling, schema, category, kind, Stamp("ann", at))

@@ -237,3 +237,26 @@ def test_files_go_in_and_out_over_http(http):
     assert answered.text.splitlines()[1].startswith("007,soup,")
     assert '"food"' in http.get("/vocabulary?facet=desk").text
     assert http.get("/vocabulary?facet=none").status_code == 404
+
+
+def test_a_verdict_that_a_corrected_export_brings_along_is_named_too(run, tmp_path):
+    run("import -", "id,text\n1,a\n")
+    run("verdict harden 1 topic/x")
+    run("export -o out.csv")
+    correct(tmp_path / "out.csv", "1", {"labels.topic": "y"})
+    assert "verdict on topic/x stands" in run("import out.csv -c copy").stderr
+
+
+def test_a_mistyped_facet_in_partial_is_named(run):
+    line = '{"text": "a", "labels": {"topic": "x"}, "partial": ["%s"]}'
+    assert "`partial` names 'topik'" in run("import - --dry-run", line % "topik").stdout
+    assert "`partial` names 'topik'" in run("import -", line % "topik").stderr
+    assert "partial" not in run("import -", line % "Topic").stderr
+
+
+def test_importing_again_brings_no_deleted_category_back_and_a_dry_run_knows_it(run):
+    run("import -", LABELLED)
+    run("schema delete topic/food")
+    assert "new categories" not in run("import - --dry-run", LABELLED).stdout
+    run("import -", LABELLED)
+    assert json.loads(run("schema show --json").stdout) == {"facets": {"topic": ["sport"]}}

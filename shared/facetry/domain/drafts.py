@@ -1,5 +1,7 @@
 """Growing a schema by the facets and paths that labels name."""
 
+from collections.abc import Iterable
+
 from facetry.domain.errors import TooLarge
 from facetry.domain.limits import MAX_CATEGORIES, MAX_FACETS
 from facetry.domain.paths import checked_name, fold, split_path
@@ -28,6 +30,13 @@ class Draft:
             known_child = self.base.find_child(node, name) or self._places.get((node, fold(name)))
             node = known_child or self.add_category(facet, node, name).id
         return node
+
+    def declare(self, facet_name: str, references: Iterable[str]) -> None:
+        """Create what a label names. A closed facet does not grow, and a URI is no path."""
+        facet = self.facet(facet_name)
+        for reference in () if facet.closed else references:
+            if "://" not in reference:
+                self.category(facet, reference)
 
     def schema(self) -> Schema:
         return self.base.changed(self.added) if self.added else self.base

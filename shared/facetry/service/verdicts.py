@@ -148,10 +148,8 @@ def _categories(change: Change, verdicts: Sequence[Verdict]) -> list[int]:
     """The category of each verdict. Hardening one that does not exist creates it."""
     draft = Draft(change.schema)
     for verdict in verdicts:
-        if verdict.verdict == "harden" and "://" not in verdict.category:
-            facet = draft.facet(verdict.facet)
-            if not facet.closed:
-                draft.category(facet, verdict.category)
+        if verdict.verdict == "harden":
+            draft.declare(verdict.facet, [verdict.category])
     schema = draft.schema()
     categories = [schema.category(schema.facet(v.facet), v.category).id for v in verdicts]
     change.set_schema(schema)

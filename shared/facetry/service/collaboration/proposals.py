@@ -15,7 +15,7 @@ from facetry.domain.verdicts import Verdict
 from facetry.service.collaboration.edits import commit_edit, edited, require_version
 from facetry.service.labelling import Labeller
 from facetry.service.runtime import Change, Runtime, View
-from facetry.service.verdicts import apply_dated, save_labels
+from facetry.service.verdicts import apply_dated
 from facetry.store import documents, proposals
 from facetry.store.proposals import State, StoredProposal, WaitingLabel
 
@@ -91,9 +91,7 @@ def _apply(change: Change, edit: Edit, label: WaitingLabel) -> None:
     row = documents.by_numbers(change.conn, [label.document])[label.document]
     author = Actor(label.who, Role.CONTRIBUTOR)
     if label.statement:
-        labelling = row.labelling()
-        Labeller(change, author).apply_late(label.statement, labelling, label.at)
-        save_labels(change, [(row, labelling)])
+        Labeller(change, author).apply_late(label.statement, row, label.at)
     elif isinstance(edit, Add):
         verdict = Verdict(row.id, *split_facet(edit.path), "harden")
         apply_dated(change, {row.id: row}, [(verdict, label.at)], author)

@@ -8,20 +8,22 @@ from msgspec.structs import replace
 
 from facetry.domain import statements
 from facetry.domain.batches import in_batches
+from facetry.domain.claims import Claim
 from facetry.domain.documents import Document
-from facetry.domain.drafts import Draft
 from facetry.domain.errors import BadInput, NotFound
 from facetry.domain.labels import Labelling
 from facetry.domain.people import Actor, Role
 from facetry.domain.results import Result
 from facetry.domain.schema import Schema
+from facetry.domain.statements import Statement
 from facetry.formats.documents import ReadOptions, Record
 from facetry.formats.sources import Source
 from facetry.service import intake
 from facetry.service.exchange.spool import Entry, Spool
-from facetry.service.labelling import Labeller, has_labels
+from facetry.service.labelling import has_labels, left_out
 from facetry.service.runtime import Runtime
 from facetry.store import documents as document_store
+from facetry.store.documents import Stored
 
 SHOWN = 20
 SAMPLE_DOCUMENTS = 5
@@ -89,10 +91,14 @@ def import_records(
             report.merged += 1
             report.duplicates += [sentence] * (report.merged <= SHOWN)
         report.documents = len(spool) - report.merged
+        named = _to_declare(runtime, name, spool.documents(), overrule) if check.has_labels else []
         if dry_run:
-            check.foresee(spool.documents())
+            check.foresee(named, spool.documents())
             return report
-        _declare(runtime, name, check.labelled, actor, overrule, report)
+        # Every category comes before any label, so that all of them count as a no.
+        with runtime.change(name, create=True) as change:
+            if actor.role >= Role.EDITOR:
+                change.set_schema(statements.grown(change.schema, named))
         for batch in in_batches(track(spool.documents(), report.documents), _size):
             results = intake.submit(runtime, name, batch, actor, classify=False, overrule=overrule)
             report.warn(warning for result in results for warning in result.warnings or ())
@@ -131,8 +137,7 @@ class _Check:
 
     def __init__(self, schema: Schema) -> None:
         self.schema, self.report = schema, ImportReport()
-        self.labelled: list[Document] = []
-        """Without their texts."""
+        self.has_labels = False
 
     def entries(self, records: Iterable[Record]) -> Iterator[Entry]:
         report, source, is_row = self.report, None, False
@@ -147,7 +152,7 @@ class _Check:
             if has_labels(document):
                 if source.uri_names:
                     self._name_unknown_uris(document, source)
-                self.labelled.append(replace(document, text="", layers=None, metadata=None))
+                self.has_labels = True
             elif is_row and not (document.text or document.title):
                 report.empty += 1
                 report.warn([f"{record.where} has no text, and was left out."] * (report.empty < 4))
@@ -155,20 +160,16 @@ class _Check:
             yield Entry(record.where, document, is_row)
         self._describe(source)
 
-    def foresee(self, documents: Iterable[Document]) -> None:
-        for document, _ in zip(documents, range(SAMPLE_DOCUMENTS), strict=False):
-            self.report.sample.append(replace(document, text=document.text[:SAMPLE_CHARACTERS]))
-        draft = Draft(self.schema)
-        said = dict.fromkeys(s for d in self.labelled for s in statements.statements_of(d))
-        for statement in said:
-            statements.declare(draft, statement)
-        schema = draft.schema()
-        self.report.new_categories = len(schema.categories) - len(self.schema.categories)
-        self.report.warn(
-            f"{statement.facet!r} has no category {path!r}; that label would be left out."
-            for statement in said
-            for path in statements.missing_paths(statement, schema)
-        )
+    def foresee(self, named: list[Statement], documents: Iterable[Document]) -> None:
+        report, schema = self.report, statements.grown(self.schema, named)
+        report.new_categories = len(schema.categories) - len(self.schema.categories)
+        claims = (Claim(statement, schema) for statement in named)
+        report.warn(left_out(claim.facet, path) for claim in claims for path in claim.missing)
+        for document in documents:
+            if len(report.sample) < SAMPLE_DOCUMENTS:
+                report.sample.append(replace(document, text=document.text[:SAMPLE_CHARACTERS]))
+            if strays := statements.stray_facets(document, schema):
+                report.warn(strays)
 
     def _name_unknown_uris(self, document: Document, source: Source) -> None:
         for name, references in (document.labels or {}).items():
@@ -189,52 +190,21 @@ def _refusal(report: ImportReport) -> str:
     return "\n".join([*lines, "Nothing was imported. Mend these, or pass --skip-bad."])
 
 
-def _declare(
-    runtime: Runtime,
-    name: str,
-    documents: list[Document],
-    actor: Actor,
-    overrule: bool,
-    report: ImportReport,
-) -> None:
-    """Create every category before any document is labelled, so that all of them count as a no."""
-    with runtime.change(name, create=True) as change:
-
-        def copies() -> Iterator[tuple[Document, document_store.Stored | None]]:
-            for batch in in_batches(documents, _size):
-                ids = [document.id for document in batch]
-                rows = document_store.by_ids(
-                    change.conn, change.collection.id, ids, with_text=False
-                )
-                for document in batch:
-                    row = rows.get(document.id)
-                    if row and not overrule:
-                        report.warn(_held_by_verdicts(document, row.labelling(), change.schema))
-                    yield document, row
-
-        Labeller(change, actor, overrule).declare(copies())
+def _to_declare(
+    runtime: Runtime, name: str, documents: Iterable[Document], overrule: bool
+) -> list[Statement]:
+    named: dict[Statement, None] = {}
+    for batch in in_batches(filter(has_labels, documents), _size):
+        rows = _rows(runtime, name, [document.id for document in batch])
+        for document in batch:
+            labelling = rows[document.id].labelling() if document.id in rows else Labelling()
+            named |= dict.fromkeys(statements.to_declare(document, labelling, overrule))
+    return list(named)
 
 
-def _held_by_verdicts(document: Document, labelling: Labelling, schema: Schema) -> Iterator[str]:
-    """Whoever corrects a spreadsheet has to hear that a verdict outranks the correction."""
-    verdicts = {
-        current: label.value
-        for id, label in labelling.labels.items()
-        if label.source == "verdict" and (current := schema.current(id))
-    }
-    for statement in statements.statements_of(document) if verdicts else ():
-        facet = schema.find_facet(statement.facet)
-        if facet is None or not statements.is_news(statement, labelling):
-            continue
-        yes, no = (
-            {found.id for path in paths if (found := schema.find(facet, path))}
-            for paths in (statement.yes, statement.no)
-        )
-        yes = yes.union(*map(schema.implied_yes, yes))
-        for id, value in verdicts.items():
-            is_left_out = statement.complete and schema.categories[id].facet == facet.id
-            if (id in no or (is_left_out and id not in yes)) if value else id in yes:
-                yield (
-                    f"{document.id!r}: a verdict on {schema.full_path(id)} stands against "
-                    "the file's labels. --overrule lets the file win."
-                )
+def _rows(runtime: Runtime, name: str, ids: list[str]) -> dict[str, Stored]:
+    try:
+        with runtime.view(name) as view:
+            return document_store.by_ids(view.conn, view.collection.id, ids, with_text=False)
+    except NotFound:
+        return {}

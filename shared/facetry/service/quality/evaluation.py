@@ -7,9 +7,9 @@ from itertools import islice
 from msgspec import Struct, json
 
 from facetry.domain import statements
+from facetry.domain.claims import Claim
 from facetry.domain.decisions import Decisions
 from facetry.domain.documents import Document
-from facetry.domain.drafts import Draft
 from facetry.domain.errors import BadInput, Conflict, TooLarge
 from facetry.domain.judging import Stamp
 from facetry.domain.labels import Labelling
@@ -157,11 +157,8 @@ class _FileTrial:
         if not self.said:
             facets = ", ".join(repr(facet.name) for facet in self.schema.facets.values())
             raise BadInput(f"No document has labels in a facet of this collection: {facets}.")
-        distinct, draft = dict.fromkeys(said for said, _ in self.said), Draft(self.schema)
-        for said in distinct:
-            for statement in said:
-                statements.declare(draft, statement)
-        schema = draft.schema()
+        distinct = dict.fromkeys(said for said, _ in self.said)
+        schema = statements.grown(self.schema, (each for said in distinct for each in said))
         decided = {said: self._decide(said, schema) for said in distinct}
         return schema, [outcome_of(decided[said], answer) for said, answer in self.said]
 
@@ -180,11 +177,9 @@ class _FileTrial:
     def _decide(self, said: Sequence[Statement], schema: Schema) -> Decisions:
         labelling = Labelling()
         for statement in said:
-            missing = set(statements.missing_paths(statement, schema))
-            self.strange |= {f"{statement.facet}/{path}" for path in missing}
-            known = statement.without(missing)
-            if known.yes or not statement.yes:
-                statements.apply(labelling, known, schema, Stamp("", 0), overrule=False)
+            claim = Claim(statement, schema)
+            self.strange |= {f"{statement.facet}/{path}" for path in claim.missing}
+            claim.apply(labelling, Stamp("", 0))
         return labelling.decide(schema)
 
 
