@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from facetry.store import database
+from facetry.store.database import Database
 from facetry_workers.stream import streams
 from support.servers import Redis
 from support.streaming import Consumers, Producer
@@ -19,7 +19,7 @@ def redis_server(tmp_path):
 def impatient(monkeypatch):
     """Shortens the waits. Ask for it before the runtime."""
     monkeypatch.setattr(streams, "ABANDONED_MS", 1000)
-    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 1)
+    monkeypatch.setattr(Database, "lock_wait_seconds", 1)
 
 
 @pytest.fixture

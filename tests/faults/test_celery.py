@@ -1,8 +1,10 @@
 """The Celery door and the background tasks, on Redis and on RabbitMQ."""
 
 import json
+import signal
 import sqlite3
 import sys
+import time
 import uuid
 from contextlib import closing, suppress
 from pathlib import Path
@@ -23,6 +25,8 @@ from support.servers import eventually
 
 QUEUE, SECRET = "facetry.intake", "confidential-wording"
 INTAKE = "worker", "--queue", "intake"
+
+on_redis = pytest.mark.parametrize("celery", ["redis_server"], indirect=True)
 
 
 @pytest.fixture(scope="module")
@@ -153,6 +157,57 @@ def test_the_task_of_a_killed_worker_is_done_once_and_overrides_nothing(celery):
         "b": "in hand",
     }
     assert celery.letters() == []
+
+
+@on_redis
+def test_a_task_is_not_lost_with_a_worker_that_dies_as_it_takes_it(celery):
+    redis, worker = celery.broker.client, celery.site.start(*INTAKE)
+    celery.send("facetry.submit", []).get(240)
+
+    def freeze_while_waiting():
+        worker.send_signal(signal.SIGCONT)
+        time.sleep(0.05)
+        worker.send_signal(signal.SIGSTOP)
+        return redis.info("clients")["blocked_clients"]
+
+    eventually(freeze_while_waiting)
+    task = celery.send("facetry.submit", [{"id": "a", "text": "taken"}])
+    celery.site.kill(worker)
+    celery.hurry_redelivery()
+    celery.site.start(*INTAKE)
+    assert task.get(60)[0]["id"] == "a"
+
+
+@on_redis
+def test_tasks_are_done_while_redis_is_full(celery):
+    redis, worker = celery.broker.client, celery.site.start(*INTAKE)
+    celery.send("facetry.submit", []).get(240)
+    with celery.lock():
+        tasks = [celery.send("facetry.submit", [{"id": n, "text": "queued"}]) for n in range(20)]
+        redis.config_set("maxmemory", 1)
+    assert [task.get(30)[0]["id"] for task in tasks] == list(map(str, range(20)))
+    redis.config_set("maxmemory", 0)
+    assert celery.send("facetry.submit", [{"id": "a", "text": "room"}]).get(60)[0]["id"] == "a"
+    assert (celery.letters(), worker.poll()) == ([], None)
+
+
+@on_redis
+def test_the_variables_of_another_celery_app_are_ignored(celery):
+    celery.site.env |= {
+        "CELERY_BROKER_URL": "memory://",
+        "CELERY_RESULT_BACKEND": "cache+memory://",
+    }
+    celery.site.start(*INTAKE)
+    assert celery.send("facetry.submit", []).get(240) == []
+
+
+@on_redis
+def test_a_task_may_have_a_priority_or_a_header_that_only_python_reads(celery):
+    celery.site.start(*INTAKE)
+    for options in ({"priority": 9}, {"headers": {"note": "\ud83d"}}):
+        task = celery.app.send_task("facetry.submit", [[]], queue=QUEUE, **options)
+        assert task.get(240) == []
+    eventually(lambda: not celery.broker.client.exists("unacked", "unacked_index"))
 
 
 @pytest.mark.parametrize("celery", ["rabbitmq"], indirect=True)

@@ -10,9 +10,11 @@ from msgspec.structs import replace
 from facetry.domain.times import SECOND
 from facetry.learn import model as model_module
 from facetry.learn.learner import Learner
-from facetry.service import learning, live, schedule
+from facetry.service import learning, live, reclassifying, schedule
+from facetry.service.leases import holding
 from facetry.service.runtime import Runtime
-from facetry.store import models
+from facetry.service.status import learner_lease
+from facetry.store import leases, models
 from support.corpus import news, text
 from support.desk import Desk, suggested
 
@@ -68,6 +70,46 @@ def test_a_learner_that_wakes_after_its_lease_publishes_nothing(desk, another, m
     learning.learn(desk.runtime, "default")
     assert desk.status().model == 1
     assert suggested(desk.suggest(text("astronomy", 99))) == ["topic/astronomy"]
+
+
+def test_a_fit_that_always_kills_its_process_is_tried_ever_more_rarely(desk, monkeypatch):
+    desk.submit(*news())
+    runtime, attempts, start = desk.runtime, [], time.time_ns()
+
+    def die(*_):
+        attempts.append((runtime.now() - start) // SECOND)
+        raise SystemExit
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Learner, "fit", die)
+        patch.setattr(leases, "release", lambda *_: None)
+        for second in range(0, 3 * 3600, 20):
+            runtime.now = lambda second=second: start + second * SECOND
+            if schedule.work_to_do(runtime, "default")[0]:
+                with pytest.raises(SystemExit):
+                    schedule.attempt_learning(runtime, "default")
+    assert attempts[:3] == [0, 20, 40]
+    assert len(attempts) < 25
+    assert 3600 <= attempts[-1] - attempts[-2] < 3700
+    assert "stopped in mid-cycle" in desk.status().failure
+    desk.train()
+    assert (desk.status().model, desk.status().failure) == (1, None)
+
+
+def test_the_sweep_wakes_a_worker_only_while_work_is_left(trained, another):
+    sweeper, woken = another().runtime, []
+    sweeper.wake = woken.append
+    schedule.wake_where_needed(sweeper)
+    trained.submit({"text": text("cooking", 99)})
+    schedule.wake_where_needed(sweeper)
+    assert woken == []
+    trained.judge("reject", "tennis-1", "topic/sport/tennis")
+    reclassifying.take_turn(trained.runtime, "default")
+    with holding(trained.runtime, learner_lease(1)):
+        schedule.wake_where_needed(sweeper)
+    assert woken == []
+    schedule.wake_where_needed(sweeper)
+    assert woken == ["default"]
 
 
 def test_a_second_tick_of_the_schedule_changes_nothing(trained):

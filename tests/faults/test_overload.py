@@ -102,5 +102,5 @@ def test_a_long_write_to_one_collection_holds_up_no_suggestion_in_another(impati
     Desk(runtime, "bulk").submit(*news(1))
     with runtime.change("bulk"):
         assert suggested(trained.suggest(document["text"])) == ["topic/cooking"]
-        if not runtime.database.embedded:  # SQLite has one writer at a time
+        if runtime.settings.database_url:  # SQLite has one writer at a time
             assert suggested(trained.submit(document)[0]) == ["topic/cooking"]

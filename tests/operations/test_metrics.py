@@ -82,6 +82,16 @@ def test_a_failed_cycle_shows(api, on_redis, monkeypatch):
     assert scrape(api)["facetry_learning_failed", "default"] == 1
 
 
+def test_an_idle_role_seldom_writes_and_is_never_missed(runtime, monkeypatch):
+    start, write, writes = runtime.now(), runtime.database.write, []
+    monkeypatch.setattr(runtime.database, "write", lambda: writes.append(1) or write())
+    for second in range(0, 300, 5):
+        runtime.now = lambda second=second: start + second * 10**9
+        assert second == 0 or operations.roles(runtime)[-1].at_work
+        tallies.save(runtime, ["sweep"])
+    assert len(writes) <= 12
+
+
 def test_counts_outlast_an_outage(runtime, monkeypatch):
     def away():
         raise Unavailable("away")

@@ -154,6 +154,7 @@ def _http(
         timeout_graceful_shutdown=STOP_SECONDS,
     )
     server = uvicorn.Server(config)
+    gc.freeze()
     thread = threading.Thread(target=server.run, args=[[listener]], name="http", daemon=True)
     thread.start()
     try:

@@ -9,17 +9,20 @@ from msgspec import Struct
 
 from facetry.domain.times import DAY, SECOND
 from facetry.service import intake, learning, reclassifying
-from facetry.service.leases import is_held
-from facetry.service.runtime import Runtime
+from facetry.service.running import tallies
+from facetry.service.runtime import Runtime, View
 from facetry.service.status import learner_lease
-from facetry.store import documents, expiry, models, receipts, stale
+from facetry.store import documents, expiry, leases, models, receipts, stale
 from facetry.store.collections import Collection
-
-_WORTH_TWO_THREADS = 20_000
 
 RETRY_SECONDS = 30
 """How long a learning cycle that failed is left alone."""
+GRACE_SECONDS = 180
+"""For so long, learners that die are put down to restarts, and the next one begins at once."""
+LONGEST_REST_SECONDS = 3600
+STOPPED = "The last learner was stopped in mid-cycle. If that goes on, give it more memory."
 
+_WORTH_TWO_THREADS = 20_000
 _EXPIRY_BATCH = 500
 
 
@@ -34,13 +37,57 @@ class Reclassification(Struct):
     done: bool
 
 
+class _Settled(dict[int, int]):
+    """By collection, the reading of its clock at which it had nothing left to do."""
+
+
+def wake_where_needed(runtime: Runtime) -> None:
+    """Find the work that no message told of. With nothing to do, it takes one query."""
+    settled = runtime.cache(_Settled)
+    for collection in runtime.all_collections():
+        if settled.get(collection.id) == collection.clock:
+            continue
+        if any(work_to_do(runtime, collection.name)):
+            runtime.wake(collection.name)
+        elif not collection.wants_learning:
+            settled[collection.id] = collection.clock
+
+
 def work_to_do(runtime: Runtime, name: str) -> tuple[bool, bool]:
     """Whether the collection needs a learner, and whether it has documents to classify."""
     with runtime.view(name) as view:
-        collection, classify = view.collection, reclassifying.has_work(view)
-    rested = runtime.now() > (collection.failed_at or 0) + RETRY_SECONDS * SECOND
-    learn = collection.wants_learning and rested
-    return learn and not is_held(runtime, learner_lease(collection.id)), classify
+        learn = view.collection.wants_learning and runtime.now() > _next_attempt_at(view)
+        return learn, reclassifying.has_work(view)
+
+
+def attempt_learning(runtime: Runtime, name: str) -> bool:
+    """One cycle, as `learning.learn`. It first notes since when learners have been dying."""
+    with runtime.view(name) as view:
+        first_death = _has_died(view, runtime.now()) and view.collection.failure != STOPPED
+    if first_death:
+        with runtime.change(name) as change:
+            if _has_died(change, change.now):
+                change.collection.failure, change.collection.failed_at = STOPPED, change.now
+    return learning.learn(runtime, name)
+
+
+def _next_attempt_at(view: View) -> int:
+    """A fit that keeps killing its process rests the longer, the longer that has gone on."""
+    collection, lease_end = view.collection, _lease_end(view)
+    if collection.failed_at is None:
+        return lease_end
+    if collection.failure == STOPPED:
+        overdue = max(0, lease_end - collection.failed_at - GRACE_SECONDS * SECOND)
+        return lease_end + min(overdue, LONGEST_REST_SECONDS * SECOND)
+    return max(lease_end, collection.failed_at + RETRY_SECONDS * SECOND)
+
+
+def _has_died(view: View, now: int) -> bool:
+    return 0 < _lease_end(view) < now
+
+
+def _lease_end(view: View) -> int:
+    return leases.expiry(view.conn, learner_lease(view.collection.id)) or 0
 
 
 def nightly(runtime: Runtime) -> None:
@@ -56,6 +103,7 @@ def nightly(runtime: Runtime) -> None:
                 reclassifying.mark_stale(change)
     with runtime.database.write() as conn:
         receipts.forget_before(conn, runtime.now() - 7 * DAY)
+        tallies.forget_old(conn, runtime.now())
 
 
 def expire(runtime: Runtime, name: str) -> int:

@@ -5,7 +5,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from facetry.domain.errors import BadSettings
-from facetry.store.database import Connection, Database
+from facetry.store.database import Connection, Database, is_sqlite
 
 FORMAT = "0001"
 """The newest migration. Knowing it here spares every command the import of Alembic."""
@@ -22,7 +22,7 @@ def upgrade(database: Database) -> None:
     from alembic.config import Config
 
     with database.write() as conn:
-        if not database.embedded:
+        if not is_sqlite(conn):
             conn.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         config = Config(attributes={"connection": conn})
         location = Path(__file__).with_name("migrations")

@@ -10,14 +10,13 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
-from facetry.domain.errors import Unauthenticated
 from facetry.domain.people import ADMIN, Actor
 from facetry.service.collaboration.people import authenticate
 from facetry.service.running import operations
 from facetry.service.running.operations import Activity, Overview
 from facetry.service.running.tallies import LATENCY_BOUNDS
 from facetry.service.runtime import Runtime
-from facetry_workers.api._common import Service
+from facetry_workers.api._common import Service, bearer_token
 from facetry_workers.api._openapi import shapes
 
 router = APIRouter(tags=["operations"])
@@ -63,9 +62,7 @@ def metrics(request: Request, runtime: Service) -> Response:
 
 
 def _scraper(request: Request, runtime: Runtime) -> Actor:
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not token:
-        raise Unauthenticated("Send the header `Authorization: Bearer TOKEN`.")
+    token = bearer_token(request)
     if hmac.compare_digest(token.encode(), (runtime.settings.metrics_token or "").encode()):
         return ADMIN
     return authenticate(runtime, token, None)

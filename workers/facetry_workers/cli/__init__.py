@@ -33,6 +33,9 @@ def main() -> None:
     # Work is spread over processes; thread pools within each would only fight for the cores.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # Celery puts these before its settings, and they are meant for the user's own workers.
+    for variable in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[variable]
     # Looking for garbage among the imports, as they load and again on exit, would take up to half
     # of a short command's time.
     gc.set_threshold(100_000)

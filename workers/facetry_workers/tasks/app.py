@@ -16,9 +16,11 @@ from facetry.service.running import brokers
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry_workers import pulse
+from facetry_workers.tasks import memory_transport
 
 log = logging.getLogger(__name__)
 
+SWEEP_SECONDS = 2
 REDELIVERY_SECONDS = 60
 """How long Redis waits before it hands a task of a dead worker to another."""
 MAX_NUDGES = 1000
@@ -26,12 +28,9 @@ MAX_NUDGES = 1000
 
 
 def build_celery(settings: Settings) -> Celery:
-    embedded = settings.broker_url is None
-    # Other processes cannot wake an embedded worker, so it has to look for their work often.
-    sweep_seconds = 0.25 if embedded else 2.0
-    brokered = {"visibility_timeout": REDELIVERY_SECONDS, "socket_keepalive": True}
-    brokered["unacked_restore_throttle"] = 1  # or it looks for such tasks only once in 100 s
     app = brokers.celery_app(settings)
+    if settings.broker_url is None:
+        app.conf.broker_transport = f"{memory_transport.__name__}:Transport"
     app.conf.update(
         task_default_queue=BACKGROUND_QUEUE,
         task_routes={name: {"queue": INTAKE_QUEUE} for name in ("facetry.submit", "facetry.judge")},
@@ -42,15 +41,19 @@ def build_celery(settings: Settings) -> Celery:
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
-        broker_transport_options={"polling_interval": 0.01} if embedded else brokered,
+        broker_transport_options={
+            "socket_keepalive": True,
+            "visibility_timeout": REDELIVERY_SECONDS,
+            "unacked_restore_throttle": 1,  # or it looks for such tasks only once in 100 s
+            "unacked_mutex_expire": 10,  # or a worker that dies looking halts that for 300 s
+        },
         worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_enable_prefetch_count_reduction=False,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
-        beat_max_loop_interval=1,
         beat_schedule={
-            "sweep": {"task": "facetry.sweep", "schedule": sweep_seconds},
+            "sweep": {"task": "facetry.sweep", "schedule": SWEEP_SECONDS},
             "nightly": {"task": "facetry.nightly", "schedule": crontab(hour=3, minute=0)},
         },
     )
@@ -97,6 +100,7 @@ class Scheduler(beat.Scheduler):  # type: ignore[misc]
     def setup_schedule(self) -> None:
         self.merge_inplace(self.app.conf.beat_schedule)
         self.nudger = Nudger(self.app)
+        self.nudger.send("facetry.sweep")  # for what the last run left
 
     def apply_entry(self, entry: Any, producer: object = None) -> None:
         self.nudger.send(entry.task)

@@ -15,7 +15,7 @@ from celery import Celery
 
 from facetry.domain.errors import Unavailable
 from facetry.learn.cores import available_cores
-from facetry.service import learning, reclassifying, schedule, verdicts
+from facetry.service import queued_verdicts, reclassifying, schedule
 from facetry.service.runtime import Runtime
 from facetry.service.search import index_upkeep
 from facetry_workers import pulse
@@ -32,7 +32,7 @@ def register(app: Celery, runtime: Runtime) -> None:
         learn, classify = schedule.work_to_do(runtime, name)
         if learn:
             with _if_free(learners) as free:
-                if free and learning.learn(runtime, name):
+                if free and schedule.attempt_learning(runtime, name):
                     _give_memory_back()
                     return
         if classify:
@@ -42,17 +42,14 @@ def register(app: Celery, runtime: Runtime) -> None:
                 runtime.wake(name)
 
     def sweep() -> None:
-        verdicts.settle_waiting(runtime)
-        for collection in runtime.all_collections():
-            if any(schedule.work_to_do(runtime, collection.name)):
-                runtime.wake(collection.name)
+        queued_verdicts.settle_waiting(runtime)
+        schedule.wake_where_needed(runtime)
         index_upkeep.keep_up(runtime)
-
         pulse.at_work("sweep")
 
     def nightly() -> None:
         if runtime.settings.redis_url is None:  # or else a stream consumer sees to it
-            verdicts.expire_waiting(runtime)
+            queued_verdicts.expire_waiting(runtime)
         schedule.nightly(runtime)
 
     for task in (attend, sweep, nightly):

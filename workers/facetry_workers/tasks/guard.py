@@ -1,30 +1,27 @@
 """Keeping what is not a Celery message from killing a worker.
 
 A stock worker discards an unknown task, and dies on some garbage. Here each becomes a dead letter.
-On Redis that takes a channel of our own too, since Kombu parses a message before Celery sees it.
 """
 
 import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from queue import Empty
 from typing import Any
 
 from celery.app.task import Context
 from celery.exceptions import NotRegistered
 from celery.worker import consumer
-from kombu.transport import redis as stock
-from kombu.utils.json import loads
 
 from facetry.domain.limits import MAX_ID_LENGTH
-from facetry.domain.streams import DEAD
 from facetry.service.running import dead_letters
 from facetry.service.runtime import Runtime
 from facetry_workers import pulse
 from facetry_workers.outages import persevere
 
 log = logging.getLogger(__name__)
+
+_PULSE_SECONDS = 4
 
 
 def consumer_class(runtime: Runtime, queue: str) -> type:
@@ -37,7 +34,7 @@ def consumer_class(runtime: Runtime, queue: str) -> type:
             """Called on each new connection to the broker."""
             if self._pulse:
                 self._pulse.cancel()
-            self._pulse = self.timer.call_repeatedly(1, pulse.at_work, [role])
+            self._pulse = self.timer.call_repeatedly(_PULSE_SECONDS, pulse.at_work, [role])
             pulse.at_work(role)
             return partial(self._receive, super().create_task_handler())
 
@@ -69,7 +66,7 @@ def consumer_class(runtime: Runtime, queue: str) -> type:
             try:
                 handle(message)
             except Exception as error:
-                if _is_outage(error, (*self.connection_errors, *self.channel_errors)):
+                if is_outage(error, self):
                     raise
                 self.on_decode_error(message)
             return None
@@ -85,8 +82,9 @@ def consumer_class(runtime: Runtime, queue: str) -> type:
     return Consumer
 
 
-def _is_outage(error: Exception, faults: tuple[type[Exception], ...]) -> bool:
+def is_outage(error: Exception, connection: Any) -> bool:
     """Kombu lists KeyError among the faults of a connection, and garbage raises that too."""
+    faults = *connection.connection_errors, *connection.channel_errors
     return isinstance(error, faults) and not isinstance(error, KeyError)
 
 
@@ -103,36 +101,3 @@ def _name_and_id(message: Any) -> tuple[str, str]:
     if not id.isprintable() or len(id) > MAX_ID_LENGTH:
         raise ValueError
     return name, id
-
-
-class Channel(stock.Channel):
-    def _brpop_read(self, **options: Any) -> Any:
-        client, popped = self.client, []
-
-        def keep(*arguments: Any, **keywords: Any) -> Any:
-            popped.append(type(client).parse_response(client, *arguments, **keywords))
-            return popped[-1]
-
-        client.parse_response = keep
-        try:
-            return super()._brpop_read(**options)  # type: ignore[no-untyped-call]
-        except Exception as error:
-            if not popped or not popped[0] or _is_outage(error, self.connection_errors):
-                raise
-            self._bury(popped[0][0], popped[0][1], f"This is not a Celery message: {error!r:.200}")
-            raise Empty from None
-        finally:
-            del client.parse_response
-
-    def _bury(self, queue: bytes, message: bytes, error: str) -> None:
-        log.warning("A message on %s became a dead letter.", queue.decode())
-        letter = {"stream": queue.split(self.sep.encode())[0], "entry": "", "error": error}
-        with self.conn_or_acquire() as client:
-            client.xadd(DEAD, letter | {"message": message})
-            # Left among the unacknowledged, it would be delivered again for ever.
-            with suppress(Exception):
-                self.qos.ack(loads(message)["properties"]["delivery_tag"])
-
-
-class Transport(stock.Transport):
-    Channel = Channel

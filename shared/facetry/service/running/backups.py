@@ -12,6 +12,7 @@ from facetry.domain.errors import BadInput, Conflict, Unavailable
 from facetry.domain.people import Actor
 from facetry.service.runtime import Runtime
 from facetry.store import collections, copying
+from facetry.store.backends import SQLite
 from facetry.store.database import Connection, Database
 from facetry.store.upgrade import stored_format, upgrade
 
@@ -30,13 +31,12 @@ def back_up(runtime: Runtime, path: Path, actor: Actor, *, replace: bool = False
         raise Conflict(f"{path} exists. Choose another name, or add --replace.")
     if path.is_dir() or not path.parent.is_dir():
         raise BadInput(f"{path} must name a file in a folder that exists.")
-    if runtime.database.embedded and path.resolve() == runtime.database.file.resolve():
+    if isinstance(runtime.database, SQLite) and path.resolve() == runtime.database.file.resolve():
         raise Conflict(f"{path} is the live database. Choose another name.")
     with TemporaryDirectory(prefix=".facetry-backup-", dir=path.parent) as folder:
         draft = Path(folder) / "draft"
-        with closing(Database.in_file(draft)) as backup:
+        with closing(SQLite(draft, logs_ahead=False)) as backup:
             upgrade(backup)
-            backup.stop_logging_ahead()
             with runtime.database.read() as source, backup.write() as target:
                 copied = _copy(source, target)
         draft.replace(path)
@@ -74,7 +74,7 @@ def _opened(runtime: Runtime, path: Path) -> Iterator[Database]:
     """A copy of the backup in this release's format. The file itself is only read."""
     with TemporaryDirectory(prefix="restore-", dir=runtime.settings.data_file("")) as folder:
         working = shutil.copyfile(path, Path(folder) / "backup")
-        with closing(Database.in_file(working)) as backup:
+        with closing(SQLite(working)) as backup:
             if not _is_backup(backup):
                 raise BadInput(f"{path} is not a backup of facetry, or it is cut short or damaged.")
             upgrade(backup)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -16,6 +17,7 @@ from facetry.service.running import brokers, operations
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from facetry.store import vitals
+from facetry.store.backends import SQLite
 
 LEAST_FREE_BYTES = 2**30
 LEAST_TOKEN_LENGTH = 16
@@ -48,8 +50,7 @@ def examine(environment: Mapping[str, str]) -> list[Finding]:
         remedy = "Check FACETRY_DATABASE_URL" if settings.database_url else "Check FACETRY_DATA"
         return [*findings, Finding("failure", "database", f"{str(error).rstrip('.')}. {remedy}.")]
     with closing(runtime):
-        examine_database = _sqlite if runtime.database.embedded else _postgres
-        findings += _findings("database", lambda: examine_database(runtime))
+        findings += _findings("database", lambda: _database(runtime))
         if settings.redis_url:
             findings += _findings("Redis", lambda: _redis(runtime), " Check FACETRY_REDIS_URL.")
         if settings.broker_url != settings.redis_url:
@@ -84,8 +85,12 @@ def _settings(settings: Settings, environment: Mapping[str, str]) -> Iterator[Tr
             yield "warning", f"FACETRY_{name}_URL does not ask for TLS. {remedy}"
 
 
-def _sqlite(runtime: Runtime) -> Iterator[Trouble]:
-    file = runtime.database.file
+def _database(runtime: Runtime) -> Iterator[Trouble]:
+    database = runtime.database
+    return _sqlite(runtime, database.file) if isinstance(database, SQLite) else _postgres(runtime)
+
+
+def _sqlite(runtime: Runtime, file: Path) -> Iterator[Trouble]:
     for path in (file, runtime.settings.data / "admin-token"):
         if path.exists() and path.stat().st_mode & 0o077:
             yield "warning", f"Other users can read {path}. Run `chmod 600` on it."

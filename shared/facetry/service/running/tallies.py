@@ -16,6 +16,8 @@ LATENCY_BOUNDS = (0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0, 600.0)
 """In seconds. A last bucket takes the rest."""
 
 _PERIOD_SECONDS = 10
+_SIGHTING_SECONDS = 25
+"""How often an idle role says that it is at work: twice within the time that makes it missing."""
 _KEPT_SECONDS = 3600
 
 
@@ -23,6 +25,7 @@ class _Unsaved:
     def __init__(self) -> None:
         self.counts: Counter[Key] = Counter()
         self.lock = threading.Lock()
+        self.sighted_at: dict[str, int] = {}
 
 
 def count(runtime: Runtime, name: str, subject: str, number: int = 1) -> None:
@@ -48,20 +51,25 @@ def save(runtime: Runtime, roles_at_work: Sequence[str] = ()) -> None:
     unsaved, now = runtime.cache(_Unsaved), runtime.now()
     with unsaved.lock:
         counts, unsaved.counts = +unsaved.counts, Counter()
-    if not counts and not roles_at_work:
+    lately = now - _SIGHTING_SECONDS * SECOND
+    if not counts and all(unsaved.sighted_at.get(role, 0) > lately for role in roles_at_work):
         return
     try:
         with runtime.database.write() as conn:
             tallies.add(conn, ALL_TIME, counts)
             documents = {key: n for key, n in counts.items() if key[0] == "documents"}
             tallies.add(conn, _period(now), documents)
-            tallies.forget_before(conn, _period(now - _KEPT_SECONDS * SECOND))
             for role in sorted(roles_at_work):
                 tallies.sight(conn, role, now)
     except BaseException:
         with unsaved.lock:
             unsaved.counts += counts
         raise
+    unsaved.sighted_at |= dict.fromkeys(roles_at_work, now)
+
+
+def forget_old(conn: Connection, now: int) -> None:
+    tallies.forget_before(conn, _period(now - _KEPT_SECONDS * SECOND))
 
 
 def totals(conn: Connection) -> Counter[Key]:
