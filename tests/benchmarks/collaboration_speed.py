@@ -12,7 +12,7 @@ from facetry.domain.edits import Merge
 from facetry.domain.people import ADMIN, Actor, Role
 from facetry.domain.verdicts import Verdict
 from facetry.service import verdicts
-from facetry.service.collaboration import edits, history, previews
+from facetry.service.collaboration import edits, history, previews, proposals
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 from support.corpus import news
@@ -43,3 +43,6 @@ with TemporaryDirectory() as folder:
     timed(
         "withdraw 5,000 verdicts", history.withdraw_since, *here, "b", datetime(2000, 1, 1), ADMIN
     )
+    waiting = [Verdict(d["id"], "topic", "new", "harden") for d in documents[:5000]]
+    (number,) = verdicts.judge(*here, waiting, Actor("c", Role.CONTRIBUTOR)).proposals
+    timed("accept 5,000 waiting labels", proposals.accept, *here, number, ADMIN)

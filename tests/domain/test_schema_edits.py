@@ -85,6 +85,19 @@ def test_undoing_an_addition_frees_its_path_and_keeps_the_yes_that_it_implied():
     assert read(judged(added, ("reject", "t/a/new")), undone, "t/a") is None
 
 
+def test_a_deleted_category_comes_back_with_its_noes_though_labels_have_made_it_anew():
+    deleted = edited(START, Delete("t/a"))
+    draft = Draft(deleted)
+    draft.category(draft.facet("t"), "a/x")
+    remade = draft.schema()
+    check_shape(undone := Reversal.between(START, deleted).apply(remade))
+    assert paths(undone) == paths(START)
+    for path in ("t/a", "t/a/x"):
+        assert read(judged(START, ("reject", path)), undone, path) is False
+        assert read(judged(remade, ("harden", path)), undone, path) is True
+    assert Reversal.between(remade, undone).apply(undone).nodes == remade.nodes
+
+
 def test_a_deleted_facet_comes_back_though_labels_have_made_another_of_its_name():
     deleted = edited(START, Delete("u"))
     draft = Draft(deleted)

@@ -68,7 +68,7 @@ ROUTES = {
     "POST verdict": ("contributor", {"id": ID, "harden": PATH}),
     "POST withdraw": ("contributor", {"id": ID}),
     "POST answer": ("contributor", {"id": ID, "chosen": PATH}),
-    "POST unanswer": ("contributor", {"id": ID}),
+    "POST unanswer": ("contributor", {"id": ID, "proposal": 1}),
     "POST bulk": ("contributor", {"id": ID, "path": PATH, "kind": "harden"}),
     "POST bulk-undo": ("contributor", {"since": SINCE, "verdicts": 0}),
     "POST edit": ("contributor", {"edit": json.dumps({"edit": "add", "path": f"{PATH}/{EVIL}"})}),

@@ -259,6 +259,15 @@ def test_several_categories_and_a_new_one_are_chosen_by_keyboard_alone(browser, 
     assert tab.problems == []
 
 
+def test_the_state_of_learning_is_refreshed_during_quick_changes(browser, library):
+    tab = Tab(browser, library.url)
+    tab.sign_in(TOKEN)
+    tab.open("compare?collection=library")
+    with tab.page.expect_request("**/app/pulse?*", timeout=10_000):
+        tab.page.evaluate("setInterval(() => document.dispatchEvent(new Event('changed')), 100)")
+    tab.page.close()
+
+
 def test_an_answer_that_was_not_saved_comes_back_with_the_cause(browser, library):
     tab = Tab(browser, library.url)
     tab.sign_in(TOKEN)

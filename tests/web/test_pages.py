@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facetry.domain.edits import Add, Set, Split
+from facetry.domain.edits import Add, Retire, Set, Split
 from facetry.domain.paths import join_path
 from facetry.domain.people import Actor, Role
 from facetry.service.collaboration import tree
@@ -117,6 +117,45 @@ def test_a_contributor_s_new_category_waits_for_an_editor(runtime, api, admin, f
     assert "Accepted" in words(confirm(admin, admin.get("preview-proposal", number=1)))
     (labelled,) = (d for d in filled.export().values() if d["text"] == "Comets\nand planets")
     assert labelled["labels"] == {"topic": ["astronomy"]}
+
+
+def test_an_undone_answer_is_not_applied_when_its_proposal_is_accepted(runtime, api, admin, filled):
+    contributor = Visitor(api, token_for(runtime, "contributor").token)
+    for id in ("new-cooking-0", "new-cooking-1"):
+        judged = contributor.post("answer", id=id, chosen="topic/baking").json()
+    assert contributor.post("unanswer", id=id, proposal=judged["proposals"]).status_code == 204
+    confirm(admin, admin.get("preview-proposal", number=1))
+    assert filled.get("new-cooking-0")["labels"] == {"topic": ["baking"]}
+    assert filled.get("new-cooking-1")["labels"] == {}
+
+
+@pytest.mark.parametrize(
+    ("edit", "selected"),
+    [
+        ({"edit": "rename", "name": "squash"}, "topic/sport/squash"),
+        ({"edit": "merge", "into": "topic/politics"}, "topic/politics"),
+        ({"edit": "delete"}, "topic/sport"),
+    ],
+)
+def test_after_an_edit_the_tree_stays_open_at_that_place(admin, filled, edit, selected):
+    page = confirm(admin, admin.post("preview", path="topic/sport/tennis", **edit))
+    assert page.xpath("//*[@id='selected']/h2/span/@title") == [selected]
+
+
+def test_a_preview_warns_only_of_labels_that_would_disappear(admin, filled):
+    merge = admin.post("preview", edit="merge", path="topic/sport", into="topic/politics")
+    assert "disappear" not in merge.text
+    filled.edit(Add("topic/late"))
+    filled.judge("harden", "new-cooking-0", "topic/late")
+    undo = admin.read("preview-reversal", direction="undo")
+    assert "1 label that people gave would disappear" in words(undo)
+
+
+def test_retired_categories_come_last_in_the_tree(desk):
+    for edit in (Add("topic/a"), Add("topic/b"), Retire("topic/a")):
+        desk.edit(edit)
+    branches = tree.level(desk.runtime, desk.name, "topic").branches
+    assert [branch.path for branch in branches] == ["topic/b", "topic/a"]
 
 
 def test_the_settings_form_changes_only_what_was_changed(admin, filled):

@@ -111,6 +111,13 @@ def test_a_stranger_cannot_send_a_large_form(api):
     assert Visitor(api).sign_in("x" * 2**21).status_code == 413
 
 
+def test_a_collection_s_admin_cannot_tell_which_other_names_are_taken(runtime, api):
+    Desk(runtime, "secrets").submit({"text": "about secrets"})
+    visitor = Visitor(api, token_for(runtime, "admin").token)
+    for name in ("secrets", "absent"):
+        assert visitor.post("collections", name=name).status_code == 403
+
+
 def test_a_person_sees_only_their_own_collections(runtime, api, admin):
     for name in ("letters/1900", "secrets"):
         Desk(runtime, name).submit({"text": f"about {name}"})

@@ -1,6 +1,6 @@
 """Keeping a schema whole after an edit, and taking an edit back."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import count
 from typing import Literal
 
@@ -42,7 +42,8 @@ class Reversal(Struct, omit_defaults=True):
     def apply(self, schema: Schema) -> Schema:
         withdrawn = (_withdrawn(schema.nodes[id], schema) for id in self.added)
         nodes = [*schema.nodes.values(), *self.facets, *self.categories, *withdrawn]
-        return repaired(_with_distinct_facets(Schema(nodes, self.options or schema.options)))
+        restored = _with_distinct_facets(Schema(nodes, self.options or schema.options))
+        return repaired(restored, {c.id for c in self.categories if schema.nodes[c.id].deleted})
 
 
 def changed_nodes(before: Schema, after: Schema) -> list[Node]:
@@ -62,9 +63,9 @@ def effect(before: Schema, after: Schema) -> Effect:
     return "thresholds" if fields <= _WORDING | _TUNING else "learning"
 
 
-def repaired(schema: Schema) -> Schema:
+def repaired(schema: Schema, revived: Container[int] = ()) -> Schema:
     """Rehang the children of merged and deleted categories, and merge namesakes that meet."""
-    while fixes := list(_rehung(schema)) or list(_namesakes(schema)):
+    while fixes := list(_rehung(schema)) or list(_namesakes(schema, revived)):
         schema = schema.changed(fixes)
     return schema
 
@@ -115,11 +116,16 @@ def _rehung(schema: Schema) -> Iterator[Category]:
                 yield replace(category, deleted=True)
 
 
-def _namesakes(schema: Schema) -> Iterator[Category]:
+def _namesakes(schema: Schema, revived: Container[int]) -> Iterator[Category]:
     oldest: dict[Place, int] = {}
     for category in schema.categories.values():
         first = oldest.setdefault((category.place[0], fold(category.name)), category.id)
-        if first != category.id:
+        if first == category.id:
+            continue
+        if first in revived:
+            # Labels made it anew. As a peer, it would turn every earlier no into an unknown.
+            yield replace(category, merged_into=first, further_parents=(first,), deleted=True)
+        else:
             yield replace(category, merged_into=first)
 
 

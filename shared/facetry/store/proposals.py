@@ -131,6 +131,11 @@ def drop_statements(conn: Connection, document: int, who: str, facets: Sequence[
     run_many(conn, sql, [(document, who, facet) for facet in facets])
 
 
+def drop_verdict(conn: Connection, proposal: int, document: int, who: str) -> None:
+    theirs = labels.c.document == document, labels.c.who == who, labels.c.statement.is_(None)
+    conn.execute(labels.delete().where(labels.c.proposal == proposal, *theirs))
+
+
 def drop_verdicts(
     conn: Connection, collection: int, is_author: Callable[[str], bool], since: int
 ) -> None:

@@ -2,8 +2,9 @@
 
 from starlette.responses import Response
 
+from facetry.domain.fields import convert
 from facetry.domain.people import Role
-from facetry.service.collaboration import history, starting, tree
+from facetry.service.collaboration import history, proposals, starting, tree
 from facetry.service.quality import questions
 from facetry.service.quality.questions import Queue
 from facetry_workers.api._common import respond
@@ -47,4 +48,6 @@ def answer(visit: Visit) -> Response:
 def unanswer(visit: Visit) -> Response:
     for verdict in reversed(visit.texts("verdict")):
         history.withdraw_verdict(*visit.at, visit.text("id"), visit.actor, verdict)
+    for number in convert(visit.texts("proposal"), list[int], strict=False):
+        proposals.withdraw_waiting(*visit.at, number, visit.text("id"), visit.actor)
     return Response(status_code=204)

@@ -59,7 +59,8 @@ def apply_edit(visit: Visit) -> Response:
     edit: Edit = convert(decode_json(visit.text("edit"), "The edit"), cast(Any, Edit))
     outcome = edits.apply_edit(*visit.at, edit, visit.actor, version=visit.value("version", int))
     state = "Proposed" if outcome.proposal else "Done" if outcome.changed else "Nothing changed"
-    return visit.go(visit.url("schema"), f"{state}: {outcome.summary}.")
+    back = visit.url("schema", path=tree.nearest(*visit.at, edit.path))
+    return visit.go(back, f"{state}: {outcome.summary}.")
 
 
 @pages.get("preview-reversal", Role.EDITOR)

@@ -40,6 +40,8 @@ class Preview(Struct):
     """Pass it with the edit, which is then refused if the schema has changed meanwhile."""
     labels_affected: int
     """Labels that would come to stand under another path, disappear, or be applied."""
+    labels_removed: int
+    """Those among them that would disappear."""
     categories: list[Touched]
     more_categories: int
     suggestions_changed: int
@@ -96,18 +98,15 @@ def _preview(runtime: Runtime, name: str, make_plan: Callable[[View], _Plan]) ->
     with runtime.view(name) as view:
         plan, before = make_plan(view), view.schema
         tally = _Tally(before, plan.schema)
-        waiting = dict(plan.waiting)
-        for number, labelling in documents.labellings(view.conn, view.collection):
-            filed = {id for id, label in labelling.labels.items() if label.value}
-            tally.count(filed, waiting.pop(number, None))
-        for category in waiting.values():
-            tally.count(set(), category)
+        for (filed, waiting), number in Counter(_filings(view, plan)).items():
+            tally.count(filed, waiting, number)
         changed, estimated = _suggestions_changed(view, live, plan.schema)
     touched = list(tally.touched())
     return Preview(
         plan.summary,
         view.collection.schema_version,
         tally.affected,
+        tally.removed,
         touched[:SHOWN_CATEGORIES],
         len(touched[SHOWN_CATEGORIES:]),
         changed,
@@ -117,23 +116,35 @@ def _preview(runtime: Runtime, name: str, make_plan: Callable[[View], _Plan]) ->
     )
 
 
+def _filings(view: View, plan: _Plan) -> Iterator[tuple[frozenset[int], int | None]]:
+    """For each document: the categories on which it has a stored yes, and one that it would get."""
+    waiting = dict(plan.waiting)
+    for number, labelling in documents.labellings(view.conn, view.collection):
+        filed = frozenset([id for id, label in labelling.labels.items() if label.value])
+        yield filed, waiting.pop(number, None)
+    yield from ((frozenset(), category) for category in waiting.values())
+
+
 class _Tally:
     def __init__(self, before: Schema, after: Schema) -> None:
         self.before, self.after = before, after
         self.examples_before: Counter[int] = Counter()
         self.examples_after: Counter[int] = Counter()
-        self.affected = self.to_sort = 0
+        self.affected = self.removed = self.to_sort = 0
         self.is_moved = cache(lambda id: _path(before, id) != _path(after, id))
         new = after.categories.keys() - before.categories.keys()
         self.split = {parent for category in new for parent in after.parents(category)}
 
-    def count(self, filed: set[int], waiting: int | None) -> None:
-        """One document: the categories on which it has a stored yes, and one that it would get."""
+    def count(self, filed: frozenset[int], waiting: int | None, documents: int) -> None:
+        before, after = self.before, self.after
         filed_after = filed | {waiting} if waiting else filed
-        self.examples_before.update(_yes(self.before, filed))
-        self.examples_after.update(yes := _yes(self.after, filed_after))
-        self.affected += sum(id not in filed or self.is_moved(id) for id in filed_after)
-        self.to_sort += any(yes.isdisjoint(self.after.children(id)) for id in yes & self.split)
+        self.examples_before.update(dict.fromkeys(_yes(before, filed), documents))
+        self.examples_after.update(dict.fromkeys(yes := _yes(after, filed_after), documents))
+        affected = [id for id in filed_after if id not in filed or self.is_moved(id)]
+        self.affected += documents * len(affected)
+        self.removed += documents * sum(after.current(id) is None for id in affected)
+        if any(yes.isdisjoint(after.children(id)) for id in yes & self.split):
+            self.to_sort += documents
 
     def touched(self) -> Iterator[Touched]:
         edited = {node.id for node in changed_nodes(self.before, self.after)}
@@ -146,7 +157,7 @@ class _Tally:
                 yield Touched(old, new, had, has)
 
 
-def _yes(schema: Schema, filed: set[int]) -> set[int]:
+def _yes(schema: Schema, filed: frozenset[int]) -> set[int]:
     present = {current for id in filed if (current := schema.current(id))}
     return present.union(*map(schema.implied_yes, present))
 

@@ -14,6 +14,7 @@ from facetry.domain.times import to_datetime
 from facetry.domain.verdicts import Verdict
 from facetry.service.collaboration.edits import commit_edit, edited, require_version
 from facetry.service.labelling import Labeller
+from facetry.service.reading import stored_row
 from facetry.service.runtime import Change, Runtime, View
 from facetry.service.verdicts import apply_dated
 from facetry.store import documents, proposals
@@ -67,6 +68,14 @@ def decline(runtime: Runtime, name: str, number: int, actor: Actor, reason: str 
             raise Forbidden("Only an editor may decline what other people have proposed.")
         proposal.reason = reason.strip() and checked_name(reason)
         return _decide(change, proposal, "declined", actor)
+
+
+def withdraw_waiting(runtime: Runtime, name: str, number: int, document: str, actor: Actor) -> None:
+    """Take back one's own yes on a document while it waits. The proposal stays open."""
+    actor.require(Role.CONTRIBUTOR)
+    with runtime.change(name) as change:
+        open_proposal(change, number)
+        proposals.drop_verdict(change.conn, number, stored_row(change, document).number, actor.name)
 
 
 def open_proposal(view: View, number: int) -> StoredProposal:

@@ -37,8 +37,8 @@ def progress(runtime: Runtime, name: str) -> Progress:
 
 def create_collection(runtime: Runtime, name: str, actor: Actor) -> str:
     """Returns the name as it was first spelled."""
-    actor.require(Role.ADMIN)
-    with runtime.change(name, create=actor.runs_installation) as change:
+    actor.require_installation()
+    with runtime.change(name, create=True) as change:
         return change.collection.name
 
 

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 
-from facetry.domain.errors import BadInput
+from facetry.domain.errors import BadInput, NotFound
 from facetry.domain.paths import join_path, split_path
 from facetry.domain.schema import Node, Schema
 from facetry.service.collaboration.edits import current_schema
@@ -47,13 +48,23 @@ def branch(runtime: Runtime, name: str, path: str) -> Branch:
     return _branch(schema, schema.node(path).id)
 
 
+def nearest(runtime: Runtime, name: str, path: str) -> str | None:
+    """Where a path leads today or, if that is gone, the closest one above it."""
+    _, schema = current_schema(runtime, name)
+    with suppress(BadInput):  # it is empty, or a URI
+        for each in reversed(list(lineage(path))):
+            with suppress(NotFound):
+                return schema.full_path(schema.node(each).id)
+    return None
+
+
 def level(runtime: Runtime, name: str, path: str | None = None, start: int = 0) -> Level:
-    """What hangs right below a facet or category, by name. Without a path, the facets."""
+    """What hangs right below a facet or category, the retired last. Without a path, facets."""
     _, schema = current_schema(runtime, name)
     ids = list(schema.facets)
     if path:
-        children = schema.children(schema.node(path).id)
-        ids = sorted(children, key=lambda id: schema.nodes[id].name.casefold())
+        children = (schema.nodes[id] for id in schema.children(schema.node(path).id))
+        ids = [c.id for c in sorted(children, key=lambda c: (c.retired, c.name.casefold()))]
     stop = start + MOST_SHOWN
     return Level([_branch(schema, id) for id in ids[start:stop]], len(ids[stop:]))
 

@@ -89,13 +89,19 @@ export function startPanels() {
   const pulse = document.getElementById("pulse");
   if (!pulse) return;
   let timer;
+  let due = Infinity;
+  // A look is never put off, or quick answers one after another would keep it away.
   const schedule = (delay) => {
+    if (performance.now() + delay >= due) return;
+    due = performance.now() + delay;
     clearTimeout(timer);
     timer = setTimeout(async () => {
+      due = Infinity;
       await watch(pulse);
-      schedule(pulse.querySelector(".busy") ? BUSY_MS : IDLE_MS);
+      schedule(pause());
     }, delay);
   };
-  schedule(pulse.querySelector(".busy") ? BUSY_MS : IDLE_MS);
+  const pause = () => (pulse.querySelector(".busy") ? BUSY_MS : IDLE_MS);
+  schedule(pause());
   document.addEventListener("changed", () => schedule(BUSY_MS / 2));
 }

@@ -76,7 +76,7 @@ export function startReview(deck) {
   }
 
   function answer(form, submitter) {
-    const step = { card: hand.shift(), verdicts: [] };
+    const step = { card: hand.shift(), verdicts: [], proposals: [] };
     const body = new FormData(form, submitter);
     const chosen = body.getAll(body.has("agree") ? "likely" : "chosen");
     clearErrors(step.card);
@@ -84,9 +84,8 @@ export function startReview(deck) {
     say(`${chosen.join(", ") || "No"}: ${title(step.card)}`);
     save(
       async () => {
-        const judged = await (await ask(...post(form, body))).json();
-        step.verdicts = judged.verdicts;
-        if (judged.proposals.length) say(`Proposed ${chosen.join(", ")}. An editor has to accept it.`);
+        Object.assign(step, await (await ask(...post(form, body))).json());
+        if (step.proposals.length) say(`Proposed ${chosen.join(", ")}. An editor has to accept it.`);
       },
       (error) => {
         if (answered.includes(step)) answered.splice(answered.indexOf(step), 1);
@@ -99,7 +98,7 @@ export function startReview(deck) {
   }
 
   function skip() {
-    answered.push({ card: hand[0], verdicts: [] });
+    answered.push({ card: hand[0], verdicts: [], proposals: [] });
     say(`Skipped: ${title(hand.shift())}`);
     show();
   }
@@ -115,6 +114,7 @@ export function startReview(deck) {
         const body = new FormData(undoForm);
         body.append("id", step.card.dataset.id);
         for (const id of step.verdicts) body.append("verdict", id);
+        for (const number of step.proposals) body.append("proposal", number);
         return ask(...post(undoForm, body));
       },
       (error) => {
