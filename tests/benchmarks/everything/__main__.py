@@ -1,95 +1,116 @@
 """Times every feature through every interface, at several sizes. Linux only.
 
     make bench
-    make bench OPTIONS="--sizes 500 5000 --databases sqlite --interfaces library http"
+    make bench OPTIONS="--sizes 1000 5000 --databases sqlite --interfaces library http"
+    make bench OPTIONS="--features toolkits export"
 
-Processor time is that of all processes, the servers' too. Elapsed time is at the largest size.
-PostgreSQL is the tests' own, which does not wait for the disk.
+Progress goes to standard error, and the tables to standard output. If a call fails, the others
+still run and the exit status is 1. PostgreSQL is the tests' own, which does not wait for the disk.
 """
 
 import argparse
 import sys
-from collections import defaultdict
-from contextlib import ExitStack, closing
+import traceback
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.everything.bench import Bench
-from benchmarks.everything.clock import measure
-from benchmarks.everything.features import BUILDING, READING, WRITING
-from facetry.service import schedule
-from facetry_workers.cli._common import print_table
+from benchmarks.everything.feature import LOCAL, SERVED, Skipped
+from benchmarks.everything.features import SUBJECTS, building
+from benchmarks.everything.inputs import Inputs
+from benchmarks.everything.report import Report, milliseconds
+from benchmarks.timing import Timing, with_servers
 from support.servers import Postgres
 
-LOCAL, SERVED = ["library", "command"], ["http", "stream", "celery", "web"]
 DATABASES = ["sqlite", "postgresql"]
-_LARGEST = 150_000  # about what one upload may hold
-_LEEWAY, _NOISE_SECONDS = 1.5, 0.05
+_SMALLEST = 1000
+_RUNS, _ENOUGH_SECONDS = 3, 1.5
 
 
-def timings(bench, options):
-    """The library and the commands go first, while no server works in the background."""
+class Round:
+    """One size on one database."""
 
-    def timed(features, interfaces):
-        for feature, calls in features.items():
-            for interface, call in calls.items():
-                wanted = any(part in feature for part in options.features)
-                if wanted and interface in interfaces and interface in options.interfaces:
-                    yield feature, interface, measure(partial(call, bench))
-                    if features is WRITING:
-                        list(schedule.train(*bench.at))
+    def __init__(self, options, report, database, size):
+        self.options, self.report, self.database, self.size = options, report, database, size
 
-    for feature, call in BUILDING.items():
-        yield feature, "library", measure(partial(call, bench), times=1)
-    yield from timed(READING, LOCAL)
-    yield from timed(WRITING, LOCAL)
-    if set(options.interfaces) & set(SERVED):
-        bench.serve()
-        yield from timed(READING, SERVED)
-        yield from timed(WRITING, SERVED)
+    def run(self, bench):
+        for step in building.FEATURES:
+            self._time(step, "library", bench, runs=1)
+        chosen = list(self._chosen())
+        if any(interface in SERVED for _, interfaces in chosen for interface in interfaces):
+            bench.serve()
+        for feature, interfaces in chosen:
+            with self._going_on(feature), feature.within(bench) as prepared:
+                for interface in interfaces:
+                    with self._going_on(feature, interface):
+                        # A command starts cold every time, so a second run would add nothing.
+                        runs = 1 if interface == "command" else _RUNS
+                        self._time(feature, interface, prepared, runs)
 
+    def _chosen(self):
+        is_first = self.database == self.options.databases[0]
+        for subject, features in SUBJECTS.items():
+            for feature in features:
+                name = f"{subject} {feature.name}".lower()
+                is_named = any(part.lower() in name for part in self.options.features)
+                interfaces = [each for each in feature.calls if each in self.options.interfaces]
+                if is_named and interfaces and (is_first or feature.each_database):
+                    yield feature, interfaces
 
-def run(options):
-    table = defaultdict(list)
-    with ExitStack() as stack:
-        if "postgresql" in options.databases:
-            postgres = Postgres()
-            stack.callback(postgres.remove)
-        warm_up()
-        for database in options.databases:
-            for size in options.sizes:
-                url = postgres.new_database() if database == "postgresql" else None
-                with TemporaryDirectory() as folder, closing(Bench(Path(folder), size, url)) as b:
-                    for feature, interface, timing in timings(b, options):
-                        table[feature, interface, database].append(timing)
-                        step = f"{database} {size} {feature}, {interface}"
-                        print(f"{step}: {_milliseconds(timing.processor)} ms", file=sys.stderr)
-    return table
+    def _time(self, feature, interface, bench, runs):
+        """The best of a few runs, or the only one of slow work."""
+        work, timings = partial(feature.calls[interface], bench), []
+        if runs > 1 and self.size == self.options.sizes[0]:
+            work()  # the first call ever may compile an inner loop
+            runs -= 1
+        while len(timings) < runs and sum(run.processor for run in timings) < _ENOUGH_SECONDS:
+            timings.append(with_servers(work, bench.servers(interface in SERVED)))
+        best = Timing(*map(min, zip(*timings, strict=True)))
+        self.report.add(feature, interface, self.database, self.size, best)
+        took = f"{milliseconds(best.processor)} ms, {milliseconds(best.elapsed)} elapsed"
+        print(f"{self._step(feature, interface)}: {took}", file=sys.stderr)
+
+    @contextmanager
+    def _going_on(self, feature, interface="set-up"):
+        try:
+            yield
+        except Skipped as reason:
+            self.report.skipped[feature.name] = reason
+        except Exception:
+            traceback.print_exc()
+            self.report.failed.append(self._step(feature, interface))
+
+    def _step(self, feature, interface):
+        return f"{self.database} {self.size:,}: {feature.name}, {interface}"
 
 
 def warm_up():
     """So that the first size does not pay for imports and for compiling the inner loops."""
-    with TemporaryDirectory() as folder, closing(Bench(Path(folder), 200, None)) as bench:
-        for call in BUILDING.values():
-            call(bench)
+    with _inputs(_SMALLEST) as inputs, Bench(inputs.folder / "bench", inputs, None) as bench:
+        for step in building.FEATURES:
+            step.calls["library"](bench)
 
 
-def row(sizes, measured):
-    seconds = [timing.processor for timing in measured]
-    steps = list(zip(pairwise(sizes), pairwise(seconds), strict=True))
-    is_steep = any(
-        after > max(_NOISE_SECONDS, _LEEWAY * before * large / small)
-        for (small, large), (before, after) in steps
-    )
-    growth = " ".join(f"×{after / before:.1f}" for _, (before, after) in steps)
-    times = map(_milliseconds, [*seconds, measured[-1].elapsed])
-    return *times, growth, "faster than linear" if is_steep else ""
+@contextmanager
+def _inputs(size):
+    with TemporaryDirectory() as folder:
+        yield Inputs(Path(folder), size)
 
 
-def _milliseconds(seconds):
-    return f"{seconds * 1000:,.{1 if seconds < 0.01 else 0}f}"
+def run(options, report):
+    with ExitStack() as stack:
+        servers = dict.fromkeys(options.databases)
+        if "postgresql" in servers:
+            servers["postgresql"] = Postgres()
+            stack.callback(servers["postgresql"].remove)
+        warm_up()
+        for size in options.sizes:
+            with _inputs(size) as inputs:
+                for database, server in servers.items():
+                    with Bench(inputs.folder / database, inputs, server) as bench:
+                        Round(options, report, database, size).run(bench)
 
 
 def main():
@@ -100,20 +121,18 @@ def main():
     several("--sizes", type=int, default=[1000, 10_000, 100_000], help="numbers of documents")
     several("--databases", choices=DATABASES, default=DATABASES)
     several("--interfaces", choices=LOCAL + SERVED, default=LOCAL + SERVED)
-    several("--features", default=[""], help="only those whose names hold one of these")
+    several("--features", default=[""], help="only those with one of these in name or subject")
     options = parser.parse_args()
     options.sizes = sorted(set(options.sizes))
-    if options.sizes[0] < 200 or options.sizes[-1] > _LARGEST:
-        parser.error(f"sizes go from 200 to {_LARGEST:,}")
+    if options.sizes[0] < _SMALLEST:
+        parser.error(f"sizes begin at {_SMALLEST:,}")
 
-    table, order = run(options), [*BUILDING, *READING, *WRITING]
-    keys = sorted(table, key=lambda key: order.index(key[0]))
-    sizes = [f"{size:,}" for size in options.sizes]
-    print_table(
-        ["feature", "interface", "database", *sizes, "elapsed", "growth", ""],
-        [(*key, *row(options.sizes, table[key])) for key in keys],
-        "Milliseconds of processor time, by the number of documents",
-    )
+    report = Report(options.sizes, options.databases)
+    try:
+        run(options, report)
+    finally:
+        report.show({"Building the collection": building.FEATURES} | SUBJECTS)
+    sys.exit(bool(report.failed))
 
 
 main()

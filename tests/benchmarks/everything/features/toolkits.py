@@ -1,0 +1,123 @@
+"""What works on files alone: the estimator, comparisons, experiments, cts, LIBSVM and MEKA."""
+
+import json
+from collections import defaultdict
+from functools import partial
+
+from benchmarks.everything.feature import Feature
+from benchmarks.everything.inputs import PATH
+from facetry import FacetClassifier, cts
+from facetry.classic import libsvm, meka
+from facetry.domain.documents import parse_document
+from facetry.insight.compare import CompareOptions, compare
+from facetry.insight.experiment import Experiment
+from facetry.insight.explanation import Setup
+from facetry.service.exchange import libsvm_export
+
+Toolkit = partial(Feature, each_database=False)
+
+
+def _texts(documents):
+    return [document["text"] for document in documents]
+
+
+def _estimator(b):
+    texts, labels = _texts(b.inputs.unseen), [d["labels"]["topic"] for d in b.inputs.unseen]
+    FacetClassifier().fit(texts, labels).predict(texts)
+
+
+def _compare(b):
+    compare([d["id"] for d in b.inputs.few], _texts(b.inputs.few), CompareOptions())
+
+
+def _by_place(b):
+    classes = defaultdict(list)
+    for document in b.inputs.few:
+        classes[document["labels"]["place"][0]].append(document)
+    return classes
+
+
+def _experiment(b):
+    classes = {place: list(map(parse_document, own)) for place, own in _by_place(b).items()}
+    Experiment(classes, Setup()).about(parse_document({"text": b.text})).explanation(20)
+
+
+def _experiment_by_command(b):
+    test = b.site.file([{"text": b.text}])
+    b.command("experiment --by-label place --test", test, b.inputs.few_file)
+
+
+def _cts(b):
+    texts = _texts(b.inputs.few)
+    labels = list(map(json.loads, b.inputs.classes.read_text().splitlines()))
+    cts.thresholds(cts.classify(texts, cts.train(texts, labels)), labels)
+
+
+def _cts_by_command(b):
+    b.command("cts train -o classifier.xml --labels", b.inputs.classes, b.inputs.few_file)
+    b.command("cts classify -o computed.xml --classifier classifier.xml", b.inputs.few_file)
+    b.command("cts thresholds computed.xml", b.inputs.classes)
+
+
+def _rows(b):
+    return libsvm.parse_data(b.inputs.rows.read_text(), "rows")
+
+
+def _libsvm_steps(b):
+    scaled = libsvm.scale(rows := _rows(b), libsvm.find_ranges(rows))
+    libsvm.train(scaled).predict(scaled.rows)
+
+
+def _libsvm_steps_by_command(b):
+    b.command("libsvm scale --output scaled", b.inputs.rows)
+    b.command("libsvm train scaled model")
+    b.command("libsvm predict scaled model predicted")
+
+
+def _meka(name):
+    def library(b):
+        data = meka.Dataset.from_arff(meka.read_arff(b.inputs.arff))
+        meka.evaluate(meka.parse_learner(name, []), data)
+
+    return Toolkit(
+        f"MEKA: {name} over J48, n/50 rows",
+        library=library,
+        command=lambda b: b.site.run("meka", name.lower(), "-t", b.inputs.arff),
+    )
+
+
+FEATURES = [
+    Toolkit("FacetClassifier: fit and predict n/10", library=_estimator),
+    Toolkit(
+        "compare n/50",
+        power=2,
+        library=_compare,
+        command=lambda b: b.command("compare", b.inputs.few_file),
+        http=lambda b: b.post("compare", b.inputs.few),
+    ),
+    Toolkit(
+        "experiment on n/50",
+        library=_experiment,
+        command=_experiment_by_command,
+        http=lambda b: b.post("experiment", {"classes": _by_place(b), "test": {"text": b.text}}),
+    ),
+    Toolkit("cts: train, classify, tune n/50", library=_cts, command=_cts_by_command),
+    Feature(
+        "LIBSVM: export a category",
+        library=lambda b: libsvm_export.export_category(*b.at, PATH),
+        command=lambda b: b.command(f"libsvm export {PATH} -o exported"),
+    ),
+    Toolkit(
+        "LIBSVM: scale, train, predict n/50",
+        power=2,
+        library=_libsvm_steps,
+        command=_libsvm_steps_by_command,
+    ),
+    Toolkit(
+        "LIBSVM: easy, n/50 rows",
+        power=2,
+        library=lambda b: libsvm.easy(_rows(b)),
+        command=lambda b: b.command("libsvm easy", b.inputs.rows),
+    ),
+    *map(_meka, ("BR", "CC", "EM")),
+]
