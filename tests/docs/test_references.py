@@ -7,7 +7,7 @@ import pytest
 from typer.main import get_command
 
 from docs.pages import PAGES, ROOT, Page
-from facetry_workers.cli import build_app
+from facetry_workers.cli import QUICK, build_app
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -95,6 +95,13 @@ def test_an_option_that_stands_alone_belongs_to_a_command_or_a_benchmark(page):
     known = set(re.findall(r'"(--[\w-]+)"', scripts)).union(*map(_options, COMMANDS.values()))
     named = {name for span in page.spans() if span[:2] == "--" for name in _options_in(span)}
     assert named - known == set()
+
+
+def test_a_quick_command_is_whole_without_the_other_modules():
+    for name in (name for names in QUICK.values() for name in names):
+        alone = dict(_tree(get_command(build_app(name))))
+        assert (name,) in alone
+        assert {path for path in COMMANDS if path[:1] == (name,)} <= alone.keys()
 
 
 def test_every_command_is_named_on_some_page():

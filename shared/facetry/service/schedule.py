@@ -8,7 +8,7 @@ from functools import partial
 from msgspec import Struct
 
 from facetry.domain.times import DAY, SECOND
-from facetry.service import intake, learning, reclassifying
+from facetry.service import intake, reclassifying
 from facetry.service.running import tallies
 from facetry.service.runtime import Runtime, View
 from facetry.service.status import learner_lease
@@ -60,15 +60,17 @@ def work_to_do(runtime: Runtime, name: str) -> tuple[bool, bool]:
         return learn, reclassifying.has_work(view)
 
 
-def attempt_learning(runtime: Runtime, name: str) -> bool:
+def attempt_learning(runtime: Runtime, name: str, *, full: bool = False) -> bool:
     """One cycle, as `learning.learn`. It first notes since when learners have been dying."""
+    from facetry.service import learning  # slow to import, and often there is nothing to learn
+
     with runtime.view(name) as view:
         first_death = _has_died(view, runtime.now()) and view.collection.failure != STOPPED
     if first_death:
         with runtime.change(name) as change:
             if _has_died(change, change.now):
                 change.collection.failure, change.collection.failed_at = STOPPED, change.now
-    return learning.learn(runtime, name)
+    return learning.learn(runtime, name, full=full)
 
 
 def _next_attempt_at(view: View) -> int:
@@ -145,7 +147,7 @@ def train(runtime: Runtime, name: str, *, full: bool = False) -> Iterator[None]:
     while True:
         with runtime.view(name) as view:
             learn, classify = full or view.collection.wants_learning, reclassifying.has_work(view)
-        if learn and learning.learn(runtime, name, full=full):
+        if learn and attempt_learning(runtime, name, full=full):
             full = False
             yield
         elif not learn and not classify:

@@ -13,8 +13,17 @@ import typer
 from facetry.domain.errors import BadSettings, FacetryError
 from facetry_workers.cli._common import say
 
+QUICK = {
+    "documents": ("import", "suggest", "export", "delete"),
+    "learning": ("train", "reclassify", "status"),
+    "operations": ("doctor", "overview", "dead"),
+    "verdicts": ("verdict",),
+}
+"""Commands that scripts run often, by module. They start without loading the other modules."""
 
-def build_app() -> typer.Typer:
+
+def build_app(command: str = "") -> typer.Typer:
+    """With every command, or with at least the given one."""
     app = typer.Typer(
         name="facetry",
         help="File documents into facets, and learn from people's verdicts.",
@@ -23,9 +32,10 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for module in pkgutil.iter_modules(__path__):
-        if not module.name.startswith("_"):
-            app.add_typer(import_module(f"{__name__}.{module.name}").app)
+    quick = [module for module, commands in QUICK.items() if command in commands]
+    for module in quick or [found.name for found in pkgutil.iter_modules(__path__)]:
+        if not module.startswith("_"):
+            app.add_typer(import_module(f"{__name__}.{module}").app)
     return app
 
 
@@ -43,7 +53,7 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        build_app()(prog_name="facetry")
+        build_app(*sys.argv[1:2])(prog_name="facetry")
     except (FacetryError, OSError) as error:
         say(f"Error: {error}")
         sys.exit(2 if isinstance(error, BadSettings) else 1)

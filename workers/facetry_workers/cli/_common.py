@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from facetry.service.runtime import Runtime
 
 Collection = Annotated[str, typer.Option("--collection", "-c", help="The collection to use.")]
+AnyCollection = Annotated[
+    str | None, typer.Option("--collection", "-c", help="No effect: this covers them all.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

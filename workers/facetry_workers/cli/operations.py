@@ -8,6 +8,7 @@ import typer
 
 from facetry_workers.cli._asking import Yes, confirm, local_time
 from facetry_workers.cli._common import (
+    AnyCollection,
     AsJson,
     local_actor,
     open_runtime,
@@ -16,7 +17,6 @@ from facetry_workers.cli._common import (
     say,
     show,
 )
-from facetry_workers.cli.roles import AnyCollection
 
 if TYPE_CHECKING:
     from facetry.service.running.backups import Copied

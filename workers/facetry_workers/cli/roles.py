@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from facetry_workers.cli._common import Collection
+from facetry_workers.cli._common import AnyCollection, Collection
 
 if TYPE_CHECKING:
     from facetry.service.settings import Settings
@@ -16,9 +16,6 @@ app = typer.Typer()
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
-AnyCollection = Annotated[
-    str | None, typer.Option("--collection", "-c", help="No effect: this covers them all.")
-]
 
 
 class Queue(StrEnum):
