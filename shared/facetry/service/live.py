@@ -153,6 +153,7 @@ def warm_up(runtime: Runtime) -> None:
     from facetry.text.encoder import EncoderOutage
 
     model.warm_up()
+    runtime.database.warm_up()
     for collection in runtime.all_collections()[: runtime.settings.loaded_models]:
         try:
             live_model(runtime, collection.name).score([Content("warm")])

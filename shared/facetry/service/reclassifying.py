@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import json
 
+from facetry.domain.batches import in_batches
 from facetry.domain.decisions import UNDECIDED, Decisions
 from facetry.domain.people import Actor, Role
 from facetry.domain.records import still_valid
@@ -25,7 +26,6 @@ NOTABLE_MOVE = 0.05
 TURN_SECONDS = 1.0
 """How long one collection may reclassify before it queues again behind the others."""
 
-_GROUP_CHARACTERS = 16_000_000
 _PENDING_BATCH = 2048
 
 
@@ -112,7 +112,8 @@ def _rescore(
     visited = 0
     updates: list[tuple[Stored, bool]] = []
     with runtime.view(name) as view:
-        for group in _groups(encoded(runtime, view, select(view, live.version))):
+        rows = encoded(runtime, view, select(view, live.version))
+        for group in in_batches(rows, lambda row: len(row.text or "")):
             visited += len(group)
             updates += _updates(live, view.schema, group)
     with runtime.change(name) as change:
@@ -163,15 +164,3 @@ def _entry(view: View, row: Stored) -> outbox.Fields:
     answer = still_valid(row.answer() or Answer([], {}), view.schema, UNDECIDED)
     result = json.encode(result_of(row.id, row.model, answer, view.schema)).decode()
     return {"id": row.id, "collection": view.collection.name, "result": result}
-
-
-def _groups(rows: Iterable[Stored]) -> Iterator[list[Stored]]:
-    group, characters = [], 0
-    for row in rows:
-        group.append(row)
-        characters += len(row.text or "")
-        if characters > _GROUP_CHARACTERS:
-            yield group
-            group, characters = [], 0
-    if group:
-        yield group

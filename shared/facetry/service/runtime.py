@@ -13,8 +13,9 @@ from facetry.domain.repair import effect
 from facetry.domain.schema import Schema
 from facetry.service.settings import Settings, admin_token
 from facetry.store import collections, schemas
+from facetry.store.backends import SQLite, open_database
 from facetry.store.collections import Collection
-from facetry.store.database import Connection, Database
+from facetry.store.database import Connection
 from facetry.store.documents import Stored
 from facetry.store.upgrade import upgrade
 
@@ -69,7 +70,7 @@ class Runtime:
         self.wake: Callable[[str], None] = lambda collection: None
         """Called after a commit that left work. The schedule finds that work in any case."""
         url = settings.database_url
-        self.database = Database(url) if url else Database.in_file(settings.data_file("facetry.db"))
+        self.database = open_database(url) if url else SQLite(settings.data_file("facetry.db"))
         upgrade(self.database)
         self._schemas: dict[int, tuple[int, Schema]] = {}
         self._caches: dict[type, Any] = {}

@@ -1,5 +1,7 @@
 """One row for each collection. Its lock orders all the writers of that collection."""
 
+from functools import lru_cache
+
 import sqlalchemy as sa
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -101,7 +103,7 @@ def blank(name: str) -> Collection:
 
 
 def find(conn: Connection, name: str, suffix: str = "") -> Collection | None:
-    row = run(conn, f"{_SELECT} WHERE key = ?{suffix}", [fold(checked_name(name))]).fetchone()
+    row = run(conn, f"{_SELECT} WHERE key = ?{suffix}", [_key(name)]).fetchone()
     return Collection(*row) if row else None
 
 
@@ -109,7 +111,7 @@ def lock(conn: Connection, name: str) -> Collection:
     """The collection, created if need be, and closed to other writers until the commit."""
     suffix = "" if is_sqlite(conn) else " FOR NO KEY UPDATE"
     while (collection := find(conn, name, suffix)) is None:
-        insert = upsert(conn, table).values(key=fold(name), name=checked_name(name))
+        insert = upsert(conn, table).values(key=_key(name), name=checked_name(name))
         conn.execute(insert.on_conflict_do_nothing())
     return collection
 
@@ -120,3 +122,8 @@ def save(conn: Connection, collection: Collection) -> None:
 
 def every(conn: Connection) -> list[Collection]:
     return [Collection(*row) for row in run(conn, f"{_SELECT} ORDER BY key")]
+
+
+@lru_cache(maxsize=1024)
+def _key(name: str) -> str:
+    return fold(checked_name(name))

@@ -2,7 +2,8 @@
 
 import random
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import starmap
 from operator import attrgetter
 from typing import Any
@@ -125,18 +126,11 @@ table = sa.Table(
     sa.Column("text", sa.Text),
     sa.Index("documents_by_id", "collection", "id", unique=True),
     sa.Index("documents_by_change", "collection", "changed"),
+    # These two are partial. Their conditions stand in the migration alone, since naming them here
+    # would have every command import both dialects.
+    sa.Index("documents_taught", "collection", "taught"),
+    sa.Index("documents_pending", "collection", "number"),
 )
-
-
-def _partial_index(name: str, condition: str, *columns: str) -> sa.Index:
-    where = sa.text(condition)
-    return sa.Index(
-        name, *(table.c[c] for c in columns), sqlite_where=where, postgresql_where=where
-    )
-
-
-_partial_index("documents_taught", "taught IS NOT NULL", "collection", "taught")
-_partial_index("documents_pending", "pending", "collection", "number")
 
 _FIELDS = Stored.__struct_fields__
 _COLUMNS = ", ".join(_FIELDS)
@@ -147,7 +141,8 @@ _COLUMNS_WITHOUT_TEXT = ", ".join(
         "CASE WHEN text NOTNULL THEN '' END",
     )
 )
-_INSERT = f"INSERT INTO documents ({_COLUMNS}) VALUES ({', '.join('?' * len(_FIELDS))})"
+_RARE = ("deleted_at", "revision", "taught", "labelling_json", "extras_json", "vector")
+_rare_values, _NULLS = attrgetter(*_RARE), (None,) * len(_RARE)
 _ALIVE = table.c.text.is_not(None)
 _LOOKUP_SIZE = 1000
 
@@ -171,8 +166,13 @@ def change_marks(conn: Connection, numbers: Sequence[int]) -> dict[int, int]:
 
 
 def insert(conn: Connection, rows: Sequence[Stored]) -> None:
+    if not rows:
+        return
     if is_sqlite(conn) or len(rows) < 10:
-        run_many(conn, _INSERT, list(map(astuple, rows)))
+        # SQLite's driver takes four times as long to bind a None as a number.
+        is_plain = all(_rare_values(row) == _NULLS for row in rows)
+        sql, values = _insert_without(_RARE if is_plain else ())
+        run_many(conn, sql, list(map(values, rows)))
         return
     cursor: Any = conn.connection.cursor()
     with cursor.copy(f"COPY documents ({_COLUMNS}) FROM STDIN") as copy:
@@ -181,6 +181,8 @@ def insert(conn: Connection, rows: Sequence[Stored]) -> None:
 
 
 def update(conn: Connection, rows: Sequence[Stored], fields: Sequence[str] = _FIELDS[3:]) -> None:
+    if not rows:
+        return
     sql = f"UPDATE documents SET {', '.join(f'{name} = ?' for name in fields)} WHERE number = ?"
     values = attrgetter(*fields, "number")
     run_many(conn, sql, list(map(values, rows)))
@@ -273,6 +275,13 @@ def scan(conn: Connection, *conditions: sa.ColumnElement[bool]) -> Iterator[Stor
     at_once = 8 if is_sqlite(conn) else 32  # each may hold 20 MB
     with conn.execute(query, execution_options={"yield_per": at_once}) as rows:
         yield from starmap(Stored, rows)
+
+
+@cache
+def _insert_without(unused: tuple[str, ...]) -> tuple[str, Callable[[Stored], Any]]:
+    fields = [field for field in _FIELDS if field not in unused]
+    marks = ", ".join("?" * len(fields))
+    return f"INSERT INTO documents ({', '.join(fields)}) VALUES ({marks})", attrgetter(*fields)
 
 
 def _look_up(

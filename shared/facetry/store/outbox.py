@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 import sqlalchemy as sa
 
-from facetry.store.database import Connection, Serial, metadata, to_json
+from facetry.store.database import Connection, Serial, metadata, run, to_json
 
 Fields = dict[str, str]
 
@@ -26,7 +26,7 @@ def add(conn: Connection, stream: str, entries: Sequence[Fields]) -> None:
 
 
 def oldest(conn: Connection, limit: int) -> dict[int, tuple[str, Fields]]:
-    rows = conn.execute(sa.select(table).order_by(table.c.number).limit(limit))
+    rows = run(conn, "SELECT number, stream, fields FROM outbox ORDER BY number LIMIT ?", [limit])
     return {number: (stream, msgspec.json.decode(fields)) for number, stream, fields in rows}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from facetry.store.database import Connection, metadata, upsert
+from facetry.store.database import Connection, metadata, run, run_many
 
 Key = tuple[str, str]
 """What is counted, and for which collection, door or role."""
@@ -30,11 +30,9 @@ sightings = sa.Table(
 
 def add(conn: Connection, period: int, counts: Mapping[Key, int]) -> None:
     # In one order everywhere, or two processes could each wait for a row that the other has.
-    rows = [{"name": n, "subject": s, "value": value} for (n, s), value in sorted(counts.items())]
-    insert = upsert(conn, table).values(period=period)
-    more = {"value": table.c.value + insert.excluded.value}
-    if rows:
-        conn.execute(insert.on_conflict_do_update(table.primary_key, set_=more), rows)
+    rows = [(period, *key, value) for key, value in sorted(counts.items())]
+    insert = "INSERT INTO tallies VALUES (?, ?, ?, ?) ON CONFLICT (period, name, subject)"
+    run_many(conn, f"{insert} DO UPDATE SET value = tallies.value + excluded.value", rows)
 
 
 def between(conn: Connection, first: int, last: int) -> dict[Key, int]:
@@ -45,12 +43,12 @@ def between(conn: Connection, first: int, last: int) -> dict[Key, int]:
 
 
 def forget_before(conn: Connection, period: int) -> None:
-    conn.execute(table.delete().where(table.c.period > ALL_TIME, table.c.period < period))
+    run(conn, "DELETE FROM tallies WHERE period > ? AND period < ?", (ALL_TIME, period))
 
 
 def sight(conn: Connection, role: str, at: int) -> None:
-    insert = upsert(conn, sightings).values(role=role, at=at)
-    conn.execute(insert.on_conflict_do_update(sightings.primary_key, set_={"at": at}))
+    again = "ON CONFLICT (role) DO UPDATE SET at = excluded.at"
+    run(conn, f"INSERT INTO sightings VALUES (?, ?) {again}", (role, at))
 
 
 def last_sighted(conn: Connection) -> dict[str, int]:

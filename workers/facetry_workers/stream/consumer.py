@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 BATCH_ENTRIES = 1000
 CHORE_SECONDS = 0.5
-RESERVE_PAUSE_SECONDS = 0.05
+RESERVE_CHORE_SECONDS, RESERVE_PAUSE_SECONDS = 3.0, 0.05
 SUSPECT_DELIVERIES = 3
 """An entry delivered so often is tried alone, since it may be what kills its consumers."""
 MAX_STRIKES = 3
@@ -67,6 +67,7 @@ class Consumer:
 
     def _consume(self) -> None:
         chores_due, wait_ms = 0.0, None if self.reserve else int(1000 * CHORE_SECONDS / 2)
+        between_chores = RESERVE_CHORE_SECONDS if self.reserve else CHORE_SECONDS
         while not self.stop.is_set():
             entries = self.streams.read(BATCH_ENTRIES, wait_ms)
             if self.reserve and not entries:
@@ -75,7 +76,7 @@ class Consumer:
             pulse.at_work("stream")
             if time.monotonic() >= chores_due:
                 more = self._do_chores(backlog=len(entries) >= BATCH_ENTRIES // 2)
-                chores_due = time.monotonic() + (0 if more else CHORE_SECONDS)
+                chores_due = time.monotonic() + (0 if more else between_chores)
 
     def process(self, entries: list[Entry]) -> None:
         parsed = []

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import redis
+from hiredis import pack_command
 from msgspec import msgpack
 
 from facetry.domain.streams import DEAD, DOCUMENTS, GROUP, VERDICTS
@@ -71,11 +72,8 @@ end
 class Streams:
     def __init__(self, url: str, consumer: str) -> None:
         self.redis = connect_redis(url)
-        for command in ("XREADGROUP", "XCLAIM"):
-            self.redis.set_response_callback(command, lambda reply, **_: reply)
         self.consumer = consumer
-        self._read_on = self.redis.register_script(_READ_ON)
-        self._answer = self.redis.register_script(_ANSWER)
+        self._line = self.redis.connection_pool.make_connection()
 
     def join(self) -> None:
         """Create the group at the very start, so that entries from before it are processed too."""
@@ -97,7 +95,8 @@ class Streams:
         more = count - len(entries)
         if size * count < BATCH_BYTES * len(entries) and self._holds_little():
             return entries + self._read("COUNT", more)  # a third of the script's cost
-        return entries + _all_entries(self._read_on(args=[self.consumer, more, BATCH_BYTES - size]))
+        rest = self._call("EVAL", _READ_ON, 0, self.consumer, more, BATCH_BYTES - size)
+        return entries + _all_entries(rest)
 
     def abandoned(self, stream: str, count: int) -> dict[str, int]:
         """Entries whose consumer seems to have died, each with its number of deliveries."""
@@ -109,9 +108,7 @@ class Streams:
         command = "XCLAIM", stream, GROUP, self.consumer, ABANDONED_MS
         entries, size = [], 0
         for start in range(0, len(ids), _SIP):
-            some = _entries(
-                stream, self.redis.execute_command(*command, *ids[start : start + _SIP])
-            )
+            some = _entries(stream, self._call(*command, *ids[start : start + _SIP]))
             entries += some
             if (size := size + _size(some)) >= BATCH_BYTES:
                 break
@@ -146,7 +143,7 @@ class Streams:
             (e.id, e.destination(), id, e.collection, result.decode(), e.fields.get("ref", False))
             for e, id, result in answers
         ]
-        self._answer(args=[msgpack.encode(packed)])
+        self._call("EVAL", _ANSWER, 0, msgpack.encode(packed))
 
     def acknowledge(self, entries: Sequence[Entry]) -> None:
         self.redis.xack(entries[0].stream, GROUP, *(entry.id for entry in entries))
@@ -174,7 +171,12 @@ class Streams:
 
     def _read(self, *options: str | int) -> list[Entry]:
         command = "XREADGROUP", "GROUP", GROUP, self.consumer, *options
-        return _all_entries(self.redis.execute_command(*command, "STREAMS", *INTAKE, ">", ">"))
+        return _all_entries(self._call(*command, "STREAMS", *INTAKE, ">", ">"))
+
+    def _call(self, *command: str | bytes | int) -> Any:
+        """Redis's reply as it is. The client's pool and hooks would cost more than Redis does."""
+        self._line.send_packed_command([pack_command(command)], check_health=False)
+        return self._line.read_response()
 
     def _holds_little(self) -> bool:
         """Whether even all that Redis holds would fit in memory here."""
