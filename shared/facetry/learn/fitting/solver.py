@@ -13,6 +13,7 @@ from numba import njit, types
 from numba.extending import intrinsic, models, register_model
 
 from facetry.learn.arrays import Floats, Folds, Indices, Ints
+from facetry.learn.prefetching import prefetch
 from facetry.learn.vocabulary import Rows
 
 LANES = 8
@@ -22,6 +23,10 @@ TOLERANCE = 0.1
 _STRAGGLERS = 0.2
 """Times the tolerance, the share of the supporting rows that may be further off."""
 _MAX_SWEEPS, _MAX_EPOCHS = 30, 100
+_LINE = 16
+"""Values in a line of the processor's cache."""
+_CACHED_FEATURES = 250_000
+"""The weights of so many stay in that cache. Fetching them ahead would only cost time."""
 
 
 class Solution(NamedTuple):
@@ -29,6 +34,13 @@ class Solution(NamedTuple):
     """(pool, LANES), signed like the costs."""
     scores: Floats
     """(pool, LANES)"""
+
+
+def blank_weights(features: int) -> Floats:
+    """(features, LANES) of zeros, placed so that no feature straddles two lines of the cache."""
+    room = np.zeros(features * LANES + _LINE, np.float32)
+    first = -room.ctypes.data // room.itemsize % _LINE
+    return room[first : first + features * LANES].reshape(features, LANES)
 
 
 def solve(
@@ -127,6 +139,17 @@ def _descend(
             feature = features[at]
             _store(weights, feature, _add_scaled(_load(weights, feature), step, values[at]))
 
+    def fetch_row(member: int) -> None:
+        row = pool[member]
+        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1]), np.uint64(_LINE)):
+            prefetch(features, at)
+            prefetch(values, at)
+
+    def fetch_weights(member: int) -> None:
+        row = pool[member]
+        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            prefetch(weights, np.uint64(LANES) * features[at])
+
     size, is_warm = 0, False
     for member in range(len(pool)):
         supports = False
@@ -152,7 +175,10 @@ def _descend(
             if not sweeping:
                 visited[place], visited[other] = visited[other], visited[place]
         worst, size, violators = 0.0, 0, 0
-        for member in visited:
+        for place, member in enumerate(visited):
+            fetch_row(visited[min(place + 2, len(visited) - 1)])
+            if len(weights) > _CACHED_FEATURES:
+                fetch_weights(visited[min(place + 1, len(visited) - 1)])
             row, cost = pool[member], costs[member]
             first, last = np.uint64(starts[row]), np.uint64(starts[row + 1])
             total = _load(biases, 0)

@@ -15,7 +15,7 @@ from facetry.learn.arrays import Flags, Floats, Folds, Ints
 from facetry.learn.cores import available_cores
 from facetry.learn.evidence import FLOOR
 from facetry.learn.fitting.corpus import Corpus
-from facetry.learn.fitting.solver import LANES, TOLERANCE, Solution, solve
+from facetry.learn.fitting.solver import LANES, TOLERANCE, Solution, blank_weights, solve
 from facetry.learn.weights import Weights, rounded
 
 C = 0.5
@@ -103,8 +103,8 @@ class Trainer:
             stays = in_pool[previous.support]
             duals[np.searchsorted(pool, previous.support[stays])] = previous.duals[stays]
         weights = lesson.weights[pool]
-        solve = self._presume if len(presumed) else self._solve
-        solution = solve(pool, weights, duals, lesson.folds)
+        method = self._presume if len(presumed) else self._solve
+        solution = method(pool, weights, duals, lesson.folds)
         supports = (solution.duals @ np.ones(LANES, np.float32) != 0) | (weights > 0)
         scores = _out_of_fold(solution, lesson.folds[pool])
         scored = scores > FLOOR + _NEGLIGIBLE_SCORE
@@ -141,7 +141,7 @@ class Trainer:
     def _weights(self) -> Floats:
         """Where this thread's last solution is."""
         if not hasattr(self._scratch, "weights"):
-            self._scratch.weights = np.zeros((len(self._corpus.vocabulary), LANES), np.float32)
+            self._scratch.weights = blank_weights(len(self._corpus.vocabulary))
         weights: Floats = self._scratch.weights
         return weights
 

@@ -130,7 +130,7 @@ def _weighted(learner: str, features: sparse.csr_array) -> sparse.csr_array:
 
 def _learned_from(truth: Truths) -> Flags:
     """The rows that decide something. Where they are too many, large categories give some up."""
-    taken: Flags = truth.any(axis=1)
+    taken = np.asarray(truth.any(axis=1))
     rows = np.flatnonzero(taken)
     if len(rows) > MAX_GRAM_ROWS:
         log.warning(
