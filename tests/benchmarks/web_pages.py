@@ -37,6 +37,7 @@ PANELS = [
     ("similar", {"id": "0"}),
     ("why", {"id": "0", "path": PATH}),
     ("scores", {}),
+    ("preview", {"edit": "merge", "path": PATH, "into": "topic/group 1/subject 1"}),
 ]
 
 
@@ -59,7 +60,7 @@ def build(desk, documents, labelled, categories):
 
 
 def measure(visitor, collection, page, values):
-    send = visitor.post if page in ("suggest", "questions") else visitor.get
+    send = visitor.post if page in ("suggest", "questions", "preview") else visitor.get
     visitor.client.params = {"collection": collection}
     runs = []
     for _ in range(1 + REPEATS):
