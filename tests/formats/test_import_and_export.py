@@ -260,3 +260,33 @@ def test_importing_again_brings_no_deleted_category_back_and_a_dry_run_knows_it(
     assert "new categories" not in run("import - --dry-run", LABELLED).stdout
     run("import -", LABELLED)
     assert json.loads(run("schema show --json").stdout) == {"facets": {"topic": ["sport"]}}
+
+
+@pytest.mark.parametrize("header", ["path", "path,uri"])
+@pytest.mark.parametrize("earlier", [[], ["sport"]])
+def test_verdicts_return_when_an_undone_edition_is_loaded_again(run, header, earlier):
+    def load(*paths):
+        rows = (path if header == "path" else f"{path},http://e.org/{path}" for path in paths)
+        return run("schema import - --facet topic --json", "\n".join([header, *rows])).stdout
+
+    if earlier:
+        load(*earlier)
+    load("sport", "sport/golf", "sport/polo", "art")
+    run("import -", "id,text\n1,a\n")
+    for verdict in ("harden 1 topic/sport/golf", "reject 1 topic/sport/polo", "harden 1 topic/art"):
+        run(f"verdict {verdict}")
+    before = stored(run)
+    run("schema undo")
+    undone = stored(run)
+    assert json.loads(load("sport", "sport/golf", "sport/polo", "art"))["added"] == 4 - len(earlier)
+    assert stored(run) == before
+    run("schema undo")
+    assert stored(run) == undone
+
+
+def test_another_vocabulary_takes_nothing_over_from_an_undone_one(run):
+    run("schema import - --facet topic", "path\nsport\n")
+    run("import -", "id,text,topic\n1,a,sport\n")
+    run("schema undo")
+    run("schema import - --facet topic", "path\nart\n")
+    assert stored(run)["1"]["labels"] == {}

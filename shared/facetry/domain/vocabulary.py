@@ -31,12 +31,27 @@ class Edition(Struct, frozen=True):
     def __str__(self) -> str:
         return f"import a vocabulary of {len(self.concepts):,} concepts into {self.facet}"
 
-    def apply(self, schema: Schema) -> Schema:
+    def apply(self, schema: Schema, redone: Schema | None = None) -> Schema:
+        """`redone` is what a redo would give. Its categories return with their ids and labels."""
         if not self.concepts:
             raise BadInput("The vocabulary holds no concepts.")
+        undone = self._undone(schema, redone) if redone else []
+        if undone and not schema.find_facet(self.facet):
+            schema = schema.changed([Facet(undone[0].facet, checked_name(self.facet))])
         draft = Draft(schema)
         facet = draft.facet(self.facet)
-        return repaired(_Plan(self, draft.schema(), facet).schema())
+        return repaired(_Plan(self, draft.schema(), facet, undone).schema())
+
+    def _undone(self, schema: Schema, redone: Schema) -> list[Category]:
+        """The categories that an undo took away, and that this edition may name again."""
+        facet = schema.find_facet(self.facet) or redone.find_facet(self.facet)
+        named = {key for c in self.concepts for key in (c.uri, *map(fold, c.names.values()))}
+        return [
+            c
+            for c in redone.recorded.values()
+            if facet and c.facet == facet.id and schema.recorded[c.id].deleted and not c.deleted
+            if (c.uri or fold(c.name)) in named
+        ]
 
 
 class Changes(Struct):
@@ -63,7 +78,7 @@ class Changes(Struct):
 def _kinds(old: Category | None, new: Category) -> list[str]:
     if new.merged_into:
         return ["updated" if old and old.merged_into else "merged"]
-    if old is None or old.merged_into:
+    if old is None or old.merged_into or old.deleted:
         return ["added", "retired"] if new.retired else ["added"]
     happened = {
         "renamed": old.name != new.name,
@@ -74,7 +89,9 @@ def _kinds(old: Category | None, new: Category) -> list[str]:
 
 
 class _Plan:
-    def __init__(self, edition: Edition, base: Schema, facet: Facet) -> None:
+    def __init__(
+        self, edition: Edition, base: Schema, facet: Facet, undone: list[Category]
+    ) -> None:
         self.edition, self.base, self.facet = edition, base, facet
         self.concepts = {concept.key: concept for concept in edition.concepts}
         self.old = {
@@ -85,6 +102,7 @@ class _Plan:
         self.ids: dict[str, int] = {}
         self.new: dict[int, Category] = {}
         self.last_id = base.last_id
+        self.undone_ids = {c.uri or (c.parent, fold(c.name)): c.id for c in undone}
         self.by_uri = {c.uri: c for c in sorted(self.old.values(), key=_is_present) if c.uri}
 
     def schema(self) -> Schema:
@@ -178,7 +196,7 @@ class _Plan:
         if concept.key not in self.ids:
             self._match_by_name(concept, parent)
         if concept.key not in self.ids:
-            self.last_id = self.ids[concept.key] = self.last_id + 1
+            self.ids[concept.key] = self._free_id(concept, parent)
         id = self.ids[concept.key]
         old = self.old.get(id) or Category(id, self.facet.id, self._name(concept), parent)
         name = self._name(concept) if concept.names else old.name
@@ -196,6 +214,13 @@ class _Plan:
             grouping=concept.grouping or old.grouping,
             retired=concept.deprecated,
         )
+
+    def _free_id(self, concept: Concept, parent: int | None) -> int:
+        for key in (concept.uri, (parent, fold(self._name(concept)))):
+            if key and key in self.undone_ids:
+                return self.undone_ids.pop(key)
+        self.last_id += 1
+        return self.last_id
 
     def _place(self, concept: Concept, parents: list[int]) -> None:
         category = self._category(concept, next(iter(parents), None))

@@ -64,7 +64,7 @@ class ImportReport(Struct):
 
 def with_facets(runtime: Runtime, name: str, options: ReadOptions) -> ReadOptions:
     """Options under which a column that is named after a facet holds its labels."""
-    facets = schema_or_blank(runtime, name).facets.values()
+    facets = _schema_or_blank(runtime, name).facets.values()
     return replace(options, known_facets=tuple(facet.name for facet in facets))
 
 
@@ -81,7 +81,7 @@ def import_records(
 ) -> ImportReport:
     """Bad input stores nothing, unless `skip_bad`. Running an import again finishes it."""
     actor.require(Role.EDITOR if overrule else Role.CONTRIBUTOR)
-    check = _Check(schema_or_blank(runtime, name))
+    check = _Check(_schema_or_blank(runtime, name))
     report = check.report
     with TemporaryFile() as file:
         spool = Spool(file, check.entries(records))
@@ -124,7 +124,7 @@ def _size(document: Document) -> int:
     return len(document.text)
 
 
-def schema_or_blank(runtime: Runtime, name: str) -> Schema:
+def _schema_or_blank(runtime: Runtime, name: str) -> Schema:
     try:
         with runtime.view(name) as view:
             return view.schema

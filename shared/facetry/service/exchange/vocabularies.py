@@ -3,14 +3,15 @@
 from typing import IO
 
 from facetry.domain.concepts import concepts_of
+from facetry.domain.errors import Conflict, NotFound, TooLarge
 from facetry.domain.people import Actor, Role
 from facetry.domain.repair import check_shape
+from facetry.domain.schema import Schema
 from facetry.domain.subjects import own_scheme
 from facetry.domain.vocabulary import Changes, Edition
 from facetry.formats.vocabularies import write_vocabulary
-from facetry.service.collaboration.edits import commit_edit, current_schema
-from facetry.service.exchange.importing import schema_or_blank
-from facetry.service.runtime import Runtime
+from facetry.service.collaboration.edits import commit_edit, current_schema, next_reversal
+from facetry.service.runtime import Runtime, View
 
 
 def import_vocabulary(
@@ -19,11 +20,15 @@ def import_vocabulary(
     """Load the edition as one edit, which `undo` takes back."""
     actor.require(Role.EDITOR)
     if dry_run:
-        before = schema_or_blank(runtime, name)
-        check_shape(after := edition.apply(before))
+        try:
+            with runtime.view(name) as view:
+                before, redone = view.schema, _redone(view)
+        except NotFound:
+            before, redone = Schema(), None
+        check_shape(after := edition.apply(before, redone))
     else:
         with runtime.change(name, create=True) as change:
-            before, after = change.schema, edition.apply(change.schema)
+            before, after = change.schema, edition.apply(change.schema, _redone(change))
             commit_edit(change, after, str(edition), actor)
     return Changes.between(before, after, edition.facet)
 
@@ -41,3 +46,11 @@ def export_vocabulary(
     facet = schema.facet(facet_name)
     scheme = base_uri or own_scheme(name, facet)
     write_vocabulary(list(concepts_of(schema, facet)), file, format, scheme, facet.name)
+
+
+def _redone(view: View) -> Schema | None:
+    """A new edit ends the redo, which would have brought back the labels that an undo hid."""
+    try:
+        return next_reversal(view, undoing=False)[1]
+    except (Conflict, TooLarge):
+        return None
