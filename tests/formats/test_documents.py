@@ -71,6 +71,12 @@ def test_objects_come_with_their_lines(tmp_path):
         next(objects)
 
 
+def test_objects_from_a_cut_off_file_say_so(tmp_path):
+    (path := tmp_path / "v.jsonl.gz").write_bytes(gzip.compress(LINES.encode())[:-12])
+    with pytest.raises(BadInput, match="cut short"):
+        list(read_objects(path))
+
+
 def test_fasttext_labels_are_not_text(read):
     (document,) = read("train.txt", "__label__a good __label__b/c food\n", label_facet="f")
     assert (document.text, document.labels) == ("good food", {"f": ["a", "b/c"]})
@@ -93,6 +99,14 @@ def test_annifs_corpus_files_are_read(read, name, content):
     (document,) = read(name, content)
     assert document.text == "Old swords"
     assert document.labels == {"subject": ["http://e.org/1", "http://e.org/2"]}
+
+
+def test_what_may_be_a_title_above_annifs_lines_is_kept_and_pointed_out(read):
+    swords = "Old swords\t<http://e.org/1>\n"
+    title, _ = read.records("a.tsv", f"Our corpus\t\n{swords}")
+    assert (title.document.text, title.document.labels) == ("Our corpus", None)
+    assert ["'Our corpus'" in note for note in title.source.notes] == [True]
+    assert not read.records("a.tsv", f"{swords}Uncatalogued\t\n")[0].source.notes
 
 
 def test_annifs_full_text_folder_takes_subjects_from_the_file_beside(tmp_path):
@@ -262,6 +276,13 @@ def test_prose_that_looks_like_another_format_stays_prose(read, prose):
 def test_mail_and_pages_that_declare_no_encoding_keep_their_letters(read, encoding):
     assert read("a.eml", "Subject: a\n\ncafé crème".encode(encoding))[0].text == "café crème"
     assert read("a.html", "<p>café crème</p>".encode(encoding))[0].text == "café crème"
+
+
+@pytest.mark.parametrize("charset", ["utf-9", "utf\08"])
+def test_an_unknown_encoding_is_named(read, charset):
+    mail = f"Content-Type: text/plain; charset={charset}\n\nTea"
+    assert repr(charset) in read.error("a.eml", mail)
+    assert repr(charset) in read.error("a.txt", "Tea", encoding=charset)
 
 
 def test_a_page_that_is_too_deep_to_read_is_not_taken_as_empty(read):

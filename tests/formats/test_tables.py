@@ -1,6 +1,8 @@
 import csv
 import gzip
 import io
+import zipfile
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -114,6 +116,35 @@ def test_a_workbook_reads_like_its_csv(read, workbook):
     rows = [["Articles"], [], *csv.reader(io.StringIO(CLEAN))]
     rows[4][0] = 8
     assert read("a.xlsx", workbook(Notes=[["hello"]], Data=rows)) == read("a.csv", CLEAN)
+
+
+def workbook_file(name):
+    """The table `CLEAN`, written by xlwt and pyxlsbwriter, and encrypted by msoffcrypto-tool."""
+    return (Path(__file__).parent / "workbooks" / name).read_bytes()
+
+
+@pytest.mark.parametrize("name", ["clean.xls", "clean.xlsb"])
+def test_a_binary_workbook_reads_like_its_csv_whatever_it_is_called(read, name):
+    assert read(name, workbook_file(name)) == read("a", workbook_file(name)) == read("a.csv", CLEAN)
+
+
+def test_an_encrypted_or_old_office_file_says_so(read):
+    assert "encrypted" in read.error("a.xlsx", workbook_file("encrypted.xlsx"))
+    assert "encrypted" in read.error("a.docx", workbook_file("encrypted.xlsx"))
+    book = workbook_file("clean.xls")
+    interface_record, password_record = b"\xe1\0\2\0\xb0\4", b"\x2f\0\2\0\1\0"
+    assert "encrypted" in read.error("a.xls", book.replace(interface_record, password_record))
+    letter = book.replace("Workbook".encode("utf-16-le"), "Document".encode("utf-16-le"))
+    assert "old Office format" in read.error("a.doc", letter)
+
+
+def test_a_damaged_binary_workbook_says_so(read, zipped):
+    with zipfile.ZipFile(io.BytesIO(workbook_file("clean.xlsb"))) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    parts["xl/worksheets/sheet1.bin"] = parts["xl/worksheets/sheet1.bin"][:50]
+    assert "damaged" in read.error("a.xlsb", zipped(parts))
+    code_page, emptied = b"\x42\0\2\0\xb0\4", b"\x42\0\0\0\xb0\4"
+    assert "damaged" in read.error("a.xls", workbook_file("clean.xls").replace(code_page, emptied))
 
 
 def test_two_fitting_sheets_need_a_choice(read, workbook):

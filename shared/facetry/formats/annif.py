@@ -6,7 +6,7 @@ from typing import Any
 from facetry.domain.errors import BadInput
 from facetry.domain.paths import join_path
 from facetry.formats.cells import is_uri_list, split_labels
-from facetry.formats.decoding import check_decoded, read_text
+from facetry.formats.decoding import check_decoded, read_start, read_text
 from facetry.formats.options import ReadOptions
 from facetry.formats.records import Record, line_records, subject_labels
 from facetry.formats.sources import Source
@@ -23,6 +23,10 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
         labels = split_labels(subjects, options.separator, options.level_separator)
         return {"text": text, "labels": subject_labels(labels or (), options)}
 
+    # A line may lack subjects, so nothing tells a title from a document.
+    first, tab, subjects = _fields(read_start(source, options).lstrip().partition("\n")[0])
+    if tab and not subjects and not options.ignore_labels:
+        source.note(f"The first line, {first[:40]!r}, has no subjects. If it is a title, delete it.")
     return line_records(source, options, document)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from facetry.domain.documents import Paths
@@ -40,6 +41,7 @@ _CONTINUED = re.compile(r"(.*) \(continued \d+\)", re.I | re.S)
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d")
 
 
+@lru_cache(maxsize=16)
 def header_judge(options: ReadOptions) -> Judge:
     facets = [spec.partition("=")[2] or spec for spec in options.facet_columns]
     content = (*options.text_columns, *filter(None, [options.title_column]))

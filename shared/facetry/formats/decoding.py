@@ -14,12 +14,15 @@ from facetry.formats.sources import Source
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 USUAL = (*UNICODE, "cp1252")
+Encodings = tuple[str, ...] | None
+"""Those among which to choose. None admits any, for a file that declares its own."""
+
 _SAMPLE_BYTES = 4 * 2**20
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _MISREAD_UTF8 = re.compile("Ã[\xa1-\xbf]|â€")
 
 
-def encoding_of(data: bytes, expected: Sequence[str] | None = USUAL) -> str:
+def encoding_of(data: bytes, expected: Encodings = USUAL) -> str:
     found = chardet.detect(
         data, max_bytes=_SAMPLE_BYTES, include_encodings=expected, no_match_encoding="utf-8"
     )
@@ -29,17 +32,18 @@ def encoding_of(data: bytes, expected: Sequence[str] | None = USUAL) -> str:
 
 @contextmanager
 def open_text(
-    source: Source, options: ReadOptions, expected: Sequence[str] | None = USUAL
+    source: Source, options: ReadOptions, expected: Encodings = USUAL
 ) -> Iterator[io.TextIOWrapper]:
     """Every line ends in LF. A bad byte is kept, so that it spoils one record and not the file."""
-    encoding = (options.encoding or encoding_of(source.head(_SAMPLE_BYTES), expected)).lower()
-    source.facts["encoding"] = encoding
+    if not options.encoding and expected not in source.encodings:
+        source.encodings[expected] = encoding_of(source.head(_SAMPLE_BYTES), expected)
+    source.facts["encoding"] = encoding = (options.encoding or source.encodings[expected]).lower()
     if encoding == "windows-1252" and not options.encoding and expected:
         source.note("Read as Windows-1252. If letters look wrong, name the right --encoding.")
     with source.open() as file:
         try:
             text = io.TextIOWrapper(file, encoding, "surrogateescape")
-        except LookupError:
+        except (LookupError, ValueError):
             raise BadInput(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
         try:
             yield text
@@ -49,7 +53,7 @@ def open_text(
 
 
 def read_lines(
-    source: Source, options: ReadOptions, expected: Sequence[str] | None = USUAL
+    source: Source, options: ReadOptions, expected: Encodings = USUAL
 ) -> Generator[str]:
     with open_text(source, options, expected) as text:
         line = text.readline(MAX_BODY_BYTES).lstrip("\ufeff")
@@ -65,7 +69,7 @@ def read_start(source: Source, options: ReadOptions, size: int = 2**16) -> str:
         return file.read(size).lstrip("\ufeff").replace("\0", "")
 
 
-def read_text(source: Source, options: ReadOptions, expected: Sequence[str] | None = USUAL) -> str:
+def read_text(source: Source, options: ReadOptions, expected: Encodings = USUAL) -> str:
     text = ""
     with open_text(source, options, expected) as file:
         while chunk := file.read(2**22):

@@ -17,7 +17,7 @@ from facetry.formats.columns import ID_KEYS, LABEL_KEYS, TEXT_KEYS, Columns
 from facetry.formats.decoding import UNICODE, check_decoded, read_lines, read_start, read_text
 from facetry.formats.options import ReadOptions
 from facetry.formats.records import Record, line_records, located, record
-from facetry.formats.sources import Source, named_sources
+from facetry.formats.sources import Source, named_sources, readable
 
 _ONE_VALUE = re.compile(r"\[\s*[{\]]|\{\s*\n")
 _CONTENT_KEYS = {"title", "headline", *TEXT_KEYS}
@@ -30,13 +30,14 @@ def read_objects(source: Path | str) -> Iterator[tuple[str, object]]:
     for file in named_sources([source]):
         where = file.name
         try:
-            if _is_one_value(file, options):
-                yield from _items(file, options)
-                continue
-            for number, line in enumerate(read_lines(file, options, UNICODE), 1):
-                where = f"{file.name}:{number}"
-                if line.strip():
-                    yield where, _decode_line(line, file)
+            with readable():
+                if _is_one_value(file, options):
+                    yield from _items(file, options)
+                    continue
+                for number, line in enumerate(read_lines(file, options, UNICODE), 1):
+                    where = f"{file.name}:{number}"
+                    if line.strip():
+                        yield where, _decode_line(line, file)
         except BadInput as error:
             raise located(where, error) from None
 

@@ -78,6 +78,6 @@ def _body(message: EmailMessage, kind: str, options: ReadOptions) -> str:
     charset = options.encoding or (encoding_of(data) if declared == "us-ascii" else declared)
     try:
         text = data.decode(charset, "replace")
-    except LookupError:
+    except (LookupError, ValueError):
         raise BadInput(f"Its character set {charset!r} is unknown. Name an --encoding.") from None
     return visible_text(parse_html(text)) if kind == "html" else text.replace("\r\n", "\n").strip()

@@ -8,7 +8,7 @@ from msgspec import Struct
 from facetry.domain.documents import Document, parse_document
 from facetry.domain.errors import BadInput
 from facetry.domain.paths import join_path
-from facetry.formats.decoding import USUAL, read_lines
+from facetry.formats.decoding import USUAL, Encodings, read_lines
 from facetry.formats.options import ReadOptions
 from facetry.formats.sources import Source
 
@@ -30,6 +30,12 @@ class Record(Struct, gc=False):
     error: BadInput | None
     source: Source
     row: Row | None = None
+
+    def required(self) -> Document:
+        """The document, for a caller that stops at the first bad record."""
+        if self.document is None:
+            raise self.error or BadInput(self.where)
+        return self.document
 
 
 def located(where: str, error: BadInput) -> BadInput:
@@ -67,7 +73,7 @@ def line_records(
     source: Source,
     options: ReadOptions,
     build: Callable[[str], object],
-    encodings: Sequence[str] = USUAL,
+    encodings: Encodings = USUAL,
 ) -> Iterator[Record]:
     """The records of a file that has a document on each line."""
     for number, line in enumerate(read_lines(source, options, encodings), 1):

@@ -2,12 +2,12 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from python_calamine import (
     CalamineError,
     CalamineWorkbook,
     MergedCellsNotSupported,
-    PasswordError,
     SheetVisibleEnum,
 )
 
@@ -27,18 +27,13 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
 def open_table(source: Source, options: ReadOptions, judge: Judge) -> Table:
     """The sheet that is named, or the only one with a header that the judge knows."""
     if source.head(2) == b"PK":
-        with open_zip(source):
+        with open_zip(source):  # refuses what would unpack past the limit
             pass
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.read()))
+    data = io.BytesIO(source.read())
+    with _explained():
+        workbook = CalamineWorkbook.from_filelike(data)
         names = _sheet_names(workbook, options.sheet)
         tables = {name: find_table(_rows(workbook, name), options, judge) for name in names}
-    except PasswordError:
-        raise BadInput("It is encrypted. Save it again without a password.") from None
-    except CalamineError as error:
-        if "limit exceeded" in str(error):
-            raise TooLarge(f"{error}. Delete any cells far outside the table.") from None
-        raise BadInput(f"It is damaged, or not a workbook: {error}") from None
     fitting = [name for name, table in tables.items() if table.score]
     if len(fitting) > 1:
         raise BadInput(f"The sheets {', '.join(map(repr, fitting))} all fit. Choose a --sheet.")
@@ -46,6 +41,21 @@ def open_table(source: Source, options: ReadOptions, judge: Judge) -> Table:
         source.facts["sheet"] = name
         return tables[name]
     return Table([], iter(()), 0)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # Some damage makes calamine panic, and that exception's class cannot be imported.
+        is_panic = type(error).__name__ == "PanicException"
+        if not (is_panic or isinstance(error, CalamineError | OSError)):
+            raise
+        if "limit exceeded" in str(error):
+            raise TooLarge(f"{error}. Delete any cells far outside the table.") from None
+        # Calamine has one error for every file that it cannot open, an encrypted one too.
+        raise BadInput(f"It is encrypted, damaged, or not a workbook: {error}") from None
 
 
 def _sheet_names(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:

@@ -46,6 +46,8 @@ class Source:
     """The file beside a text that lists its subjects, in Annif's full-text corpora."""
     unpacked_limit: int | None = None
     """Set on opening. The files in an archive share its limit, so that nesting gains nothing."""
+    encodings: dict[tuple[str, ...] | None, str] = field(default_factory=dict)
+    """What was detected among each set of candidates. It costs more than reading a small file."""
     uri_names: dict[str, str] = field(default_factory=dict)
     """The names that the file gives beside the URIs in its labels."""
     facts: dict[str, str] = field(default_factory=dict)

@@ -109,14 +109,8 @@ def suggest_records(
     runtime: Runtime, name: str, records: Iterable[Record], top: int = 0
 ) -> Iterator[tuple[Record, Result]]:
     """Each record with its result, in order. A bad record raises its error."""
-
-    def document(record: Record) -> Document:
-        if record.document is None:
-            raise record.error or BadInput(record.where)
-        return record.document
-
-    for batch in in_batches(records, lambda record: _size(document(record))):
-        results = intake.suggest(runtime, name, list(map(document, batch)), top)
+    for batch in in_batches(records, lambda record: _size(record.required())):
+        results = intake.suggest(runtime, name, [record.required() for record in batch], top)
         yield from zip(batch, results, strict=True)
 
 
