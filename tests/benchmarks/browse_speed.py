@@ -6,15 +6,14 @@ FOLDER holds 20news/train.jsonl.gz. Each document joins halves of two articles. 
 labelled and the others have two suggestions, drawn from 6,000 categories on three levels.
 """
 
-import gzip
-import json
 import random
-import resource
-import statistics
 import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from corpora import examples
+from timing import median, peak_megabytes, timed
 
 from facetry.domain.documents import Document
 from facetry.domain.filters import Filter
@@ -58,12 +57,10 @@ def measure(what, work, times=15, prepare=lambda: None):
     taken = []
     for _ in range(times):
         prepare()
-        wall, processor = time.perf_counter(), time.process_time()
-        work()
-        taken.append((time.perf_counter() - wall, time.process_time() - processor))
-    wall, processor = (1000 * statistics.median(column) for column in zip(*taken, strict=True))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print(f"{what:36}{wall:8.0f} ms{processor:8.0f} ms of processor{peak:6} MB so far", flush=True)
+        taken.append(timed(work)[1])
+    processor, wall = (1000 * seconds for seconds in median(taken))
+    times = f"{wall:8.0f} ms{processor:8.0f} ms of processor"
+    print(f"{what:36}{times}{peak_megabytes():6.0f} MB so far", flush=True)
 
 
 def share_of_upkeep(runtime, articles, seconds=60):
@@ -72,15 +69,12 @@ def share_of_upkeep(runtime, articles, seconds=60):
     while (elapsed := time.perf_counter() - started) < seconds:
         batch = [Document(chance.choice(articles), id=f"{elapsed} {n}") for n in range(500)]
         intake.submit(runtime, NAME, batch, ADMIN)
-        before = time.perf_counter()
-        index_upkeep.keep_up(runtime)
-        upkeep += time.perf_counter() - before
+        upkeep += timed(index_upkeep.keep_up, runtime)[1].elapsed
     return upkeep / elapsed
 
 
 def main(folder, size="100000", url=None):
-    with gzip.open(Path(folder) / "20news/train.jsonl.gz") as lines:
-        articles = [json.loads(line)["text"].replace("\0", "") for line in lines]
+    articles = [text.replace("\0", "") for text in examples(Path(folder, "20news"))[0]]
 
     def page(**filter):
         return lambda: browsing.browse(runtime, NAME, Filter(**filter), ADMIN)

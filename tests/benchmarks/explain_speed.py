@@ -1,14 +1,16 @@
 """Time explanations on a corpus: python explain_speed.py FOLDER (with train and test.jsonl.gz)."""
 
 import sys
-import time
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
+from corpora import PARTS, documents
+from timing import seconds
+
+from facetry.domain.documents import parse_document
 from facetry.domain.people import ADMIN
 from facetry.domain.verdicts import Verdict
-from facetry.formats.documents import read_documents
 from facetry.service import intake, schedule, verdicts
 from facetry.service.quality import explaining
 from facetry.service.runtime import Runtime
@@ -17,21 +19,12 @@ from facetry.service.settings import Settings
 TEXTS = 200
 
 
-def milliseconds(call, *arguments, **options):
-    started = time.process_time()
-    call(*arguments, **options)
-    return 1000 * (time.process_time() - started)
-
-
 def report(name, times):
     print(f"{name:44}median {median(times):7.1f} ms   95% {quantiles(times, n=20)[-1]:7.1f} ms")
 
 
 def main(folder, data):
-    train, test = (
-        [record.document for record in read_documents([folder / f"{part}.jsonl.gz"])]
-        for part in ("train", "test")
-    )
+    train, test = (list(map(parse_document, documents(folder, part))) for part in PARTS)
     runtime = Runtime(Settings(data))
     intake.submit(runtime, "default", train, ADMIN)
     list(schedule.train(runtime, "default"))
@@ -43,7 +36,7 @@ def main(folder, data):
     ]
 
     def timed(call, case, **options):
-        return milliseconds(call, runtime, "default", *case, **options)
+        return 1000 * seconds(call, runtime, "default", *case, **options)
 
     print(f"{'first explanation of a process':44}{timed(explaining.explain, cases[0]):14.0f} ms")
     report("explanation", [timed(explaining.explain, case) for case in cases])

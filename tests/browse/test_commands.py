@@ -42,7 +42,7 @@ def test_browse_shows_documents_counts_and_the_next_cursor(desk):
 
 def test_browse_gives_a_verdict_on_all_that_match_and_never_on_one_page(desk):
     bulk = "browse", "--metadata", "source=wire", "--harden", "topic/cooking"
-    assert run(*bulk, "--limit", "1").exit_code == 2
+    assert run(*bulk, "--limit", "1").exit_code == run(*bulk, "--limit", "20").exit_code == 2
     assert data(*bulk)["applied"] == 1
     assert desk.get("copy")["labels"] == {"topic": ["cooking"]}
 

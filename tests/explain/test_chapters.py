@@ -63,6 +63,7 @@ def test_dividing_by_length_loses_no_word_and_keeps_layers_aligned(pieces, lengt
         ({"pattern": "(a{1000}){1000}"}, TooLarge, "repeats too much"),
         ({"pattern": ""}, TooLarge, "more than 1,000"),
         ({"words": 1}, TooLarge, "more than 1,000"),
+        ({"words": 0}, BadInput, "at least 1"),
         ({"element": "act"}, BadInput, "plain text"),
         ({"words": 5, "pattern": "a"}, BadInput, "not by several"),
     ],

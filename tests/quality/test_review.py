@@ -30,6 +30,12 @@ def test_before_any_model_the_first_picks_cover_every_subject(local):
     assert {id.split("-")[0] for id in ids(local, limit=4)} == {t.split("/")[-1] for t in TOPICS}
 
 
+def test_an_xml_document_is_listed_by_its_words(local):
+    local.submit({"text": "<play><line>Good\n morrow</line></play>", "format": "xml"})
+    (item,) = next_to_label(local.runtime, "default", Request(), ADMIN).items
+    assert item.excerpt == "Good morrow"
+
+
 def test_doubtful_documents_come_first_and_their_copies_do_not(trained, http):
     copies = [{"id": f"copy-{n}", "text": f"{torn(0)} {n}"} for n in range(10)]
     other = {"id": "other", "text": torn(0, "sport/tennis", "sport/football")}

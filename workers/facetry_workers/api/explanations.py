@@ -61,12 +61,6 @@ def _report(case: "Case", limit: int, division: Division, chapters: bool) -> Res
     return HTMLResponse(explanation_report(case, limit, wanted))
 
 
-def _page(body: Any) -> dict[str, Any]:
-    described = shapes(body=body)
-    described["responses"][200] = {"description": "The report.", "content": {"text/html": {}}}
-    return described
-
-
 def _add_routes(route: Callable[..., Callable[[Any], Any]], source: Any, body: Any) -> None:
     def opened(
         collection: str,
@@ -110,7 +104,7 @@ def _add_routes(route: Callable[..., Callable[[Any], Any]], source: Any, body: A
         """Each part of the text with its own class and table. By default it is cut at headings."""
         return respond(case.chapters(division, limit))
 
-    @route("/explain/report", **_page(body))
+    @route("/explain/report", **shapes(body=body, text_type="text/html"))
     def report(
         case: Annotated[Any, Depends(opened)],
         division: Divided,
@@ -151,7 +145,7 @@ def experiment(case: Annotated[Any, Depends(_experiment)], limit: Limit = FEATUR
     return respond(case.explanation(limit))
 
 
-@router.post("/experiment/report", **_page(ExperimentRequest))
+@router.post("/experiment/report", **shapes(body=ExperimentRequest, text_type="text/html"))
 def experiment_report(
     case: Annotated[Any, Depends(_experiment)],
     division: Divided,

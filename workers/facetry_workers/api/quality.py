@@ -28,12 +28,6 @@ class Aims(Struct):
     aims: list[aims.Standing]
 
 
-def _or_picture(answer: Any) -> dict[str, Any]:
-    described = shapes(answer)
-    described["responses"][200]["content"][_SVG] = {"schema": {"type": "string"}}
-    return described
-
-
 def _with_optional_body(answer: Any, body: Any) -> dict[str, Any]:
     described = shapes(answer, body=body)
     described["openapi_extra"]["requestBody"]["required"] = False
@@ -62,7 +56,7 @@ def evaluate_file(
     return respond(evaluation.evaluate(runtime, collection, records, k=k, by=by))
 
 
-@router.get("/precision-recall", **_or_picture(Tradeoff))
+@router.get("/precision-recall", **shapes(Tradeoff, text_type=_SVG))
 def precision_recall(
     collection: str, path: str, runtime: Service, format: Form = "json"
 ) -> Response:
@@ -71,7 +65,7 @@ def precision_recall(
     return Response(tradeoff_svg(found), media_type=_SVG) if format == "svg" else respond(found)
 
 
-@router.post("/learning-curve", **_or_picture(curve.LearningCurve))
+@router.post("/learning-curve", **shapes(curve.LearningCurve, text_type=_SVG))
 def learning_curve(
     collection: str,
     runtime: Service,
@@ -80,7 +74,7 @@ def learning_curve(
     repeats: Annotated[int, Query(ge=2, le=curve.MAX_REPEATS)] = 3,
     format: Form = "json",
 ) -> Response:
-    """Quality against the number of labels. It takes about as long as two full fits a repeat."""
+    """Quality against the number of labels. Each repeat fits five models."""
     found = curve.learning_curve(runtime, collection, caller, facet=facet, repeats=repeats)
     if format == "svg":
         return Response(learning_curve_svg(found.facets), media_type=_SVG)

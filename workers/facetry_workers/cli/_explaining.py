@@ -19,6 +19,7 @@ from facetry.insight.explanation import (
     Highlights,
 )
 from facetry_workers.cli._common import print_json, print_table, say, show
+from facetry_workers.cli._reports import write_file
 
 if TYPE_CHECKING:
     from facetry.insight.explaining.case import Case
@@ -33,7 +34,6 @@ ByHeading = Annotated[bool, Option("--chapters", help="Divide the text at its he
 ByElement = Annotated[str | None, Option(metavar="NAME", help="Divide it into these XML elements.")]
 ByPattern = Annotated[str | None, Option(metavar="REGEX", help="Divide it where this matches.")]
 ByWords = Annotated[int | None, Option(min=1, help="Divide it into parts of so many words.")]
-Report = Annotated[Path | None, Option(dir_okay=False, help="Write an HTML report with pictures.")]
 
 
 def division_of(
@@ -64,9 +64,7 @@ class Views:
         if self.report:
             from facetry.insight.explain_report import explanation_report
 
-            page = explanation_report(case, limit, self.division)
-            self.report.write_text(page, encoding="utf-8", errors="replace")
-            say(f"Wrote {self.report}.")
+            write_file(self.report, explanation_report(case, limit, self.division))
         for warning in why.warnings:
             say(f"Warning: {warning}")
         if self.as_json:

@@ -1,12 +1,12 @@
 """`facetry browse`, `facetry categories` and `facetry index`."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from facetry.domain.filters import Filed, Order
+from facetry_workers.cli._asking import Yes, confirm
 from facetry_workers.cli._common import (
     AsJson,
     Collection,
@@ -48,11 +48,12 @@ def browse(
     unfiled: Unfiled = None,
     metadata: Metadata = None,
     order: Annotated[Order | None, Option(help="Default: relevance, or else newest.")] = None,
-    limit: Annotated[int, Option(help="Documents a page. 0 gives the counts alone.")] = 20,
+    limit: Annotated[int | None, Option(help="Default: 20. 0 gives the counts alone.")] = None,
     cursor: Annotated[str | None, Option(help="Continue after an earlier page.")] = None,
     harden: Bulk = None,
     reject: Bulk = None,
     clear: Bulk = None,
+    yes: Yes = False,
     as_json: AsJson = False,
     collection: Collection = "default",
 ) -> None:
@@ -73,10 +74,11 @@ def browse(
     if len(verdicts) > 1:
         raise typer.BadParameter("Give one of --harden, --reject and --clear.")
     if verdicts:
-        if cursor or limit != 20:
+        if cursor or limit is not None:
             raise typer.BadParameter("A verdict reaches all that match: drop --limit and --cursor.")
-        _judge(collection, filter, *verdicts[0], as_json)
+        _judge(collection, filter, *verdicts[0], yes, as_json)
         return
+    limit = 20 if limit is None else limit
     page = browse(
         open_runtime(), collection, filter, local_actor(), order=order, limit=limit, cursor=cursor
     )
@@ -113,13 +115,19 @@ def index(collection: Collection = "default") -> None:
     catch_up(open_runtime(), collection)
 
 
-def _judge(collection: str, filter: "Filter", kind: "Kind", path: str, as_json: bool) -> None:
+def _judge(
+    collection: str, filter: "Filter", kind: "Kind", path: str, yes: bool, as_json: bool
+) -> None:
     from facetry.service.search.browsing import browse, judge_matching
 
     runtime, actor, expected = open_runtime(), local_actor(), None
-    if sys.stdin.isatty():
+
+    def question() -> str:
+        nonlocal expected
         expected = browse(runtime, collection, filter, actor, limit=0, counts=False).total
-        typer.confirm(f"{kind.title()} {path} on {expected:,} documents?", abort=True, err=True)
+        return f"{kind.title()} {path} on {expected:,} documents?"
+
+    confirm(question, yes)
     judged = judge_matching(runtime, collection, filter, path, kind, actor, expected=expected)
     if as_json:
         print_json(judged)

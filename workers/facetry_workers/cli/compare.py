@@ -2,7 +2,6 @@
 
 import sys
 from itertools import islice
-from pathlib import Path
 from shutil import get_terminal_size
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,6 +11,7 @@ from typer import Argument, Option
 from facetry.domain.errors import BadInput
 from facetry_workers.cli._common import AsJson, Collection, print_json, print_table, say, show
 from facetry_workers.cli._reading import ReadOptions, reading
+from facetry_workers.cli._reports import Report, write_file
 
 if TYPE_CHECKING:
     from facetry.insight.compare import Comparison
@@ -34,9 +34,7 @@ def compare(
     clusters: Annotated[int | None, Option(help="Stop at this many. Default: 2.")] = None,
     threshold: Annotated[float | None, Option(help="Merge nothing further apart.")] = None,
     time_limit: Annotated[float, Option(metavar="SECONDS", help="Give up after this.")] = 60,
-    report: Annotated[
-        Path | None, Option(dir_okay=False, help="Write an HTML report with pictures.")
-    ] = None,
+    report: Report = None,
     as_json: AsJson = False,
     collection: Collection = "default",
 ) -> None:
@@ -61,9 +59,7 @@ def compare(
     if report:
         from facetry.insight.compare_report import comparison_report
 
-        page = comparison_report(comparison, list(texts.values()))
-        report.write_text(page, encoding="utf-8", errors="replace")
-        say(f"Wrote {report}.")
+        write_file(report, comparison_report(comparison, list(texts.values())))
     if as_json:
         print_json(comparison.as_json())
     else:

@@ -1,6 +1,5 @@
 """`facetry similar`, `facetry duplicates` and `facetry propose`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,6 +22,7 @@ from facetry_workers.cli._filters import (
     filter_of,
     hit_cells,
 )
+from facetry_workers.cli._reports import Report, write_file
 
 if TYPE_CHECKING:
     from facetry.service.search.discovery import Grouping
@@ -96,7 +96,7 @@ def propose(
     metadata: Metadata = None,
     groups: Annotated[int | None, Option(help="At most this many. Default: as found.")] = None,
     examples: Annotated[int, Option(help="Of each group.")] = 10,
-    report: Annotated[Path | None, Option(dir_okay=False, help="Write an HTML report.")] = None,
+    report: Report = None,
     accept: Annotated[str | None, Option(metavar="KEY", help="Make a category of a group.")] = None,
     path: Annotated[str | None, Option("--as", metavar="PATH", help="The new category.")] = None,
     as_json: AsJson = False,
@@ -110,8 +110,7 @@ def propose(
     runtime, actor, filter = open_runtime(), local_actor(), filter_of(categories, unfiled, metadata)
     grouping = propose_groups(runtime, collection, filter, actor, groups=groups, examples=examples)
     if report:
-        report.write_text(grouping_report(grouping), encoding="utf-8")
-        say(f"Wrote {report}.")
+        write_file(report, grouping_report(grouping))
     if accept is not None and path is not None:
         ids = [example.id for example in grouping.group(accept).examples]
         accept_group(runtime, collection, path, ids, actor)

@@ -1,7 +1,6 @@
 """How good the model is."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -17,16 +16,13 @@ from facetry_workers.cli._common import (
     show,
 )
 from facetry_workers.cli._reading import ReadOptions, progress, reading
+from facetry_workers.cli._reports import Plot, write_file
 
 if TYPE_CHECKING:
     from facetry.insight.quality.evaluation import FacetFigures
     from facetry.service.quality.aims import Standing
 
 app = typer.Typer()
-
-Plot = Annotated[
-    Path | None, typer.Option(dir_okay=False, metavar="FILE.svg", help="Also draw it, as SVG.")
-]
 
 _OVERALL = ("documents", "answered", "precision", "recall", "micro_f1", "macro_f1", "accuracy")
 _PER_CATEGORY = ("category", "precision", "recall", "f", "accuracy", "threshold", "support")
@@ -86,9 +82,9 @@ def precision_recall(
     from facetry.insight.quality.pictures import tradeoff_svg
     from facetry.service.quality.evaluation import precision_recall
 
-    _check_plot(plot)
     found = precision_recall(open_runtime(), collection, path)
-    _draw(plot, tradeoff_svg(found))
+    if plot:
+        write_file(plot, tradeoff_svg(found))
     if as_json:
         print_json(found)
         return
@@ -110,7 +106,6 @@ def curve(
     from facetry.insight.quality.pictures import learning_curve_svg
     from facetry.service.quality.curve import learning_curve
 
-    _check_plot(plot)
     found = learning_curve(
         open_runtime(),
         collection,
@@ -119,7 +114,8 @@ def curve(
         repeats=repeats,
         watch=lambda runs: progress(runs, "Fitting", len(runs)),
     )
-    _draw(plot, learning_curve_svg(found.facets))
+    if plot:
+        write_file(plot, learning_curve_svg(found.facets))
     if as_json:
         print_json(found)
         return
@@ -167,16 +163,3 @@ def _print_facet(facet: "FacetFigures") -> None:
 
 def _titles(keys: Sequence[str]) -> list[str]:
     return ["F" if key == "f" else key.replace("_f1", "-F1") for key in keys]
-
-
-def _check_plot(plot: Path | None) -> None:
-    if plot and (plot.suffix.lower() != ".svg" or not plot.parent.is_dir()):
-        raise typer.BadParameter("--plot takes a name that ends in .svg, in a folder that exists.")
-
-
-def _draw(plot: Path | None, svg: str) -> None:
-    from facetry.formats.exports import output_file
-
-    if plot:
-        with output_file(plot) as file:
-            file.write(svg.encode())

@@ -14,6 +14,7 @@ from facetry.domain.profiles import STYLE_WORDS
 from facetry_workers.cli import _explaining as shared
 from facetry_workers.cli._common import AsJson, Collection, open_runtime, print_table, say
 from facetry_workers.cli._reading import ReadOptions, reading
+from facetry_workers.cli._reports import Report
 
 if TYPE_CHECKING:
     from facetry.domain.documents import Document
@@ -43,7 +44,7 @@ def explain(
     element: shared.ByElement = None,
     pattern: shared.ByPattern = None,
     words: shared.ByWords = None,
-    report: shared.Report = None,
+    report: Report = None,
     as_json: AsJson = False,
     collection: Collection = "default",
 ) -> None:
@@ -101,7 +102,7 @@ def experiment(
     element: shared.ByElement = None,
     pattern: shared.ByPattern = None,
     words: shared.ByWords = None,
-    report: shared.Report = None,
+    report: Report = None,
     as_json: AsJson = False,
     collection: Collection = "default",
 ) -> None:

@@ -45,6 +45,8 @@ def divide(content: Content, division: Division, most: int = MAX_CHAPTERS) -> li
     ways = [way for way in (division.element, division.pattern, division.words) if way is not None]
     if len(ways) > 1:
         raise BadInput("Divide by one of `element`, `pattern` and `words`, not by several.")
+    if division.words is not None and division.words < 1:
+        raise BadInput("`words` must be at least 1.")
     if division.element is not None:
         found = _elements(content, division.element)
     else:

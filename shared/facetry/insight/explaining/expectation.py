@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facetry.insight.explanation import Explanation, Level
-from facetry.learn.arrays import NO, YES
+from facetry.learn.arrays import NO, YES, owners
 from facetry.learn.model import Model
 
 _HIGH, _MEDIUM = 0.9, 0.7
@@ -33,9 +33,11 @@ def expectation(model: Model, head: int) -> Expectation:
     truths = held_out.truths[own][held_out.best[own] if one_of_several else taken]
     right, wrong = int((truths == YES).sum()), int((truths == NO).sum())
     if one_of_several:
-        rivals = [held_out.entries(int(heads.categories[member])) for member in members]
-        hits = [held_out.best[entries][held_out.truths[entries] == YES] for entries in rivals]
-        sizes, correct = list(map(len, hits)), int(np.concatenate(hits).sum())
+        starts = held_out.starts[members.start : members.stop + 1]
+        entries = slice(starts[0], starts[-1])
+        is_yes = held_out.truths[entries] == YES
+        sizes = np.bincount(owners(starts)[is_yes]).tolist()
+        correct = int(held_out.best[entries][is_yes].sum())
     else:
         sizes, correct = [positives, negatives], right + negatives - wrong
     if np.count_nonzero(sizes) < 2:

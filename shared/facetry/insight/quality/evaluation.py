@@ -1,9 +1,9 @@
 """How well suggestions agree with labels. What people left unknown counts neither way."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
+from itertools import chain, product
 
 import numpy as np
 from msgspec import Struct
@@ -14,7 +14,6 @@ from facetry.learn.measures import f_measure
 
 ENOUGH_EXAMPLES = 10
 _MOST_CONFUSIONS = 20
-_PER_DOCUMENT = ("accuracy", "f1_at_k", "ndcg")
 
 
 class Outcome(Struct, frozen=True, gc=False):
@@ -23,6 +22,10 @@ class Outcome(Struct, frozen=True, gc=False):
     decisions: Decisions
     suggested: tuple[int, ...]
     ranked: tuple[int, ...] = ()
+
+    def taken(self, schema: Schema) -> set[int]:
+        """A suggestion also counts for its ancestors."""
+        return set(self.suggested).union(*map(schema.implied_yes, self.suggested))
 
 
 class CategoryFigures(Struct):
@@ -78,46 +81,53 @@ def figures(
     outcomes: Iterable[Outcome], schema: Schema, learned: Learned, k: int
 ) -> list[FacetFigures]:
     """For each facet about which any document has a decision."""
-    tallies = {id: _Tally(facet, schema, k) for id, facet in schema.facets.items()}
-    for outcome, count in Counter(outcomes).items():
-        for facet in decided_facets(outcome.decisions, schema):
-            tallies[facet].add(outcome, count)
-    return [tally.figures(learned) for tally in tallies.values() if tally.documents]
+    tallies = [_Tally(facet, schema, k) for facet in schema.facets.values()]
+    for outcome, tally in product(outcomes, tallies):
+        if is_decided(outcome.decisions, tally.facet.id, schema):
+            tally.add(outcome)
+    return [tally.figures(learned) for tally in tallies if tally.labellings]
 
 
-def decided_facets(decisions: Decisions, schema: Schema) -> set[int]:
-    """The facets in which anything is decided."""
-    named = (schema.categories[id].facet for id in (*decisions.filed, *decisions.no))
-    return {*named, *dict(decisions.horizons)}
+def is_decided(decisions: Decisions, facet: int, schema: Schema) -> bool:
+    """Whether anything in the facet is."""
+    members = schema.descendants(facet)
+    is_named = not (members.isdisjoint(decisions.filed) and members.isdisjoint(decisions.no))
+    return is_named or facet in dict(decisions.horizons)
+
+
+def share(part: float, whole: int) -> float | None:
+    return round(part / whole, 4) if whole else None
 
 
 class _Tally:
+    """The lists have an item for each time that something happened."""
+
     def __init__(self, facet: Facet, schema: Schema, k: int) -> None:
         self.facet, self.schema, self.k = facet, schema, k
-        self.members = schema.descendants(facet.id)
-        self.documents = self.answered = 0
-        self.hits, self.wrong = Counter[int](), Counter[int]()
-        self.labellings, self.confused = Counter[Decisions](), Counter[tuple[int, int]]()
-        self.means: dict[str, list[tuple[float, int]]] = defaultdict(list)
+        self.members, self.answered = schema.descendants(facet.id), 0
+        self.labellings: list[Decisions] = []
+        self.hits: list[int] = []
+        self.wrong: list[int] = []
+        self.confused: list[tuple[int, int]] = []
+        self.accuracy: list[float] = []
+        self.f1_at_k: list[float] = []
+        self.ndcg: list[float] = []
 
-    def add(self, outcome: Outcome, count: int) -> None:
+    def add(self, outcome: Outcome) -> None:
         schema, decisions = self.schema, outcome.decisions
-        suggested = self.members.intersection(outcome.suggested)
-        taken = suggested.union(*map(schema.implied_yes, suggested))
+        taken, filed = self.members & outcome.taken(schema), self.members & decisions.filed
         wrong = {id for id in taken if decisions.of(schema.categories[id]) is False}
-        filed = self.members & decisions.filed
-        self.documents += count
-        self.answered += count * bool(suggested)
-        self.labellings[decisions] += count
-        self.hits.update(dict.fromkeys(taken & decisions.yes, count))
-        self.wrong.update(dict.fromkeys(wrong, count))
-        self.confused.update({(a, b): count for a in filed - taken for b in suggested & wrong})
+        self.answered += bool(taken)
+        self.labellings.append(decisions)
+        self.hits += taken & decisions.yes
+        self.wrong += wrong
+        self.confused += product(filed - taken, wrong.intersection(outcome.suggested))
         if self.facet.id in dict(decisions.horizons):
-            self.means["accuracy"].append((not wrong and filed <= taken, count))
+            self.accuracy.append(not wrong and filed <= taken)
             if filed:
-                self._add_ranking(outcome, filed, count)
+                self._add_ranking(outcome, filed)
 
-    def _add_ranking(self, outcome: Outcome, filed: frozenset[int], count: int) -> None:
+    def _add_ranking(self, outcome: Outcome, filed: frozenset[int]) -> None:
         decisions, categories = outcome.decisions, self.schema.categories
         found = [
             id in filed
@@ -125,86 +135,85 @@ class _Tally:
             if id in filed or (id in self.members and decisions.of(categories[id]) is False)
         ][: self.k]
         listed = min(self.k, len(self.members))
-        self.means["f1_at_k"].append((2 * sum(found) / (listed + len(filed)), count))
-        ideal = _gain([True] * min(len(filed), self.k))
-        self.means["ndcg"].append((_gain(found) / ideal, count))
+        self.f1_at_k.append(2 * sum(found) / (listed + len(filed)))
+        self.ndcg.append(_gain(found) / _gain([True] * min(len(filed), self.k)))
 
     def figures(self, learned: Learned) -> FacetFigures:
-        schema, support, negatives = self.schema, *self._decided()
-        shown = [id for id in self.members if support[id] or id in schema.suggestible]
-        rows = {
-            id: self._row(id, support[id], negatives[id], learned)
-            for id in sorted(shown, key=schema.paths.__getitem__)
-        }
+        schema, rows = self.schema, self._rows(learned)
         # A parent that only sums up its children would count each of their documents twice.
         filed = {id for decisions in self.labellings for id in decisions.filed}
         own = [row for id, row in rows.items() if id in filed or not schema.implied_no(id)]
         tested = [(r.hits, r.wrong, r.support - r.hits) for r in own if r.negatives]
-        hits, wrong, missed = np.array(tested, np.int64).reshape(-1, 3).sum(axis=0).tolist()
-        each = [float(f_measure(*counts)) for counts in tested if counts[0] or counts[2]]
-        accuracy, f1_at_k, ndcg = (self._mean(name) if tested else None for name in _PER_DOCUMENT)
+        counts = np.array(tested, np.int64).reshape(-1, 3).T
+        hits, wrong, missed = counts.sum(axis=1).tolist()
+        each = f_measure(*counts)[counts[0] + counts[2] > 0].tolist()
+        confused = Counter(self.confused).most_common(_MOST_CONFUSIONS)
         return FacetFigures(
-            self.facet.name,
-            self.documents,
-            round(self.answered / self.documents, 4),
-            _share(hits, hits + wrong),
-            _share(sum(row.hits for row in own), sum(row.support for row in own)),
-            _share(2 * hits, 2 * hits + wrong + missed),
-            round(fmean(each), 4) if each else None,
-            accuracy,
-            f1_at_k,
-            ndcg,
-            list(rows.values()),
-            [
+            facet=self.facet.name,
+            documents=len(self.labellings),
+            answered=round(self.answered / len(self.labellings), 4),
+            precision=share(hits, hits + wrong),
+            recall=share(sum(row.hits for row in own), sum(row.support for row in own)),
+            micro_f1=share(2 * hits, 2 * hits + wrong + missed),
+            macro_f1=_mean(each),
+            accuracy=_mean(self.accuracy) if tested else None,
+            f1_at_k=_mean(self.f1_at_k) if tested else None,
+            ndcg=_mean(self.ndcg) if tested else None,
+            categories=list(rows.values()),
+            confusions=[
                 Confusion(schema.paths[labelled], schema.paths[suggested], count)
-                for (labelled, suggested), count in self.confused.most_common(_MOST_CONFUSIONS)
+                for (labelled, suggested), count in confused
             ],
         )
 
-    def _decided(self) -> tuple[Counter[int], Counter[int]]:
-        """How many documents are a yes and how many a no, without visiting every pair."""
-        support, negatives, horizons = Counter[int](), Counter[int](), Counter[int]()
-        for decisions, count in self.labellings.items():
+    def _rows(self, learned: Learned) -> dict[int, CategoryFigures]:
+        schema, rows = self.schema, {}
+        yeses = chain.from_iterable(decisions.yes for decisions in self.labellings)
+        counts = Counter(yeses), self._negatives(), Counter(self.hits), Counter(self.wrong)
+        for id in sorted(self.members, key=schema.paths.__getitem__):
+            support, negatives, hits, wrong = (each[id] for each in counts)
+            if not support and id not in schema.suggestible:
+                continue
+            weight = schema.categories[id].recall_weight or self.facet.recall_weight
+            f = round(float(f_measure(hits, wrong, support - hits, weight)), 4)
+            examples, right = learned.examples.get(id, 0), hits + negatives - wrong
+            rows[id] = CategoryFigures(
+                category=schema.paths[id],
+                support=support,
+                negatives=negatives,
+                hits=hits,
+                wrong=wrong,
+                precision=share(hits, hits + wrong) if negatives else None,
+                recall=share(hits, support),
+                f=f if support and negatives else None,
+                accuracy=share(right, support + negatives) if negatives else None,
+                threshold=learned.thresholds.get(id),
+                examples=examples,
+                short_of_examples=examples < ENOUGH_EXAMPLES,
+            )
+        return rows
+
+    def _negatives(self) -> Counter[int]:
+        """How many documents are a no, without visiting every pair of document and category."""
+        negatives, horizons = Counter[int](), Counter[int]()
+        for decisions, count in Counter(self.labellings).items():
             horizon = dict(decisions.horizons).get(self.facet.id, 0)
             horizons[horizon] += count
-            support.update(dict.fromkeys(decisions.yes, count))
-            negatives.update({id: count for id in decisions.no if id > horizon})
-            excepted = (*decisions.yes, *decisions.unknown)
-            negatives.subtract({id: count for id in excepted if id <= horizon})
-        covering, newest_first = 0, sorted(horizons.items())
+            for id in decisions.no:
+                negatives[id] += count * (id > horizon)
+            for id in (*decisions.yes, *decisions.unknown):
+                negatives[id] -= count * (id <= horizon)
+        covering, oldest_first = 0, sorted(horizons.items())
         for id in sorted(self.members, reverse=True):
-            while newest_first and newest_first[-1][0] >= id:
-                covering += newest_first.pop()[1]
+            while oldest_first and oldest_first[-1][0] >= id:
+                covering += oldest_first.pop()[1]
             negatives[id] += covering
-        return support, negatives
-
-    def _row(self, id: int, support: int, negatives: int, learned: Learned) -> CategoryFigures:
-        hits, wrong, examples = self.hits[id], self.wrong[id], learned.examples.get(id, 0)
-        weight = self.schema.categories[id].recall_weight or self.facet.recall_weight
-        is_tested = support and negatives
-        return CategoryFigures(
-            self.schema.paths[id],
-            support,
-            negatives,
-            hits,
-            wrong,
-            _share(hits, hits + wrong) if negatives else None,
-            _share(hits, support),
-            round(float(f_measure(hits, wrong, support - hits, weight)), 4) if is_tested else None,
-            _share(hits + negatives - wrong, support + negatives) if negatives else None,
-            learned.thresholds.get(id),
-            examples,
-            examples < ENOUGH_EXAMPLES,
-        )
-
-    def _mean(self, name: str) -> float | None:
-        pairs = self.means[name]
-        return _share(sum(value * count for value, count in pairs), sum(n for _, n in pairs))
+        return negatives
 
 
 def _gain(found: Sequence[bool]) -> float:
     return sum(1 / math.log2(rank + 2) for rank, is_right in enumerate(found) if is_right)
 
 
-def _share(part: float, whole: int) -> float | None:
-    return round(part / whole, 4) if whole else None
+def _mean(values: Sequence[float]) -> float | None:
+    return share(math.fsum(values), len(values))

@@ -24,9 +24,10 @@ _MULTIPLIERS = np.random.default_rng(0).integers(0, 2**32, SIGNATURE_LENGTH, np.
 Signatures = NDArray[np.uint16]
 
 
-def shingles(text: str) -> Keys:
-    """The distinct pairs of neighbouring terms. The first term pairs with the start."""
-    return distinct(_pairs([text])[0])
+def shingles(texts: Sequence[str]) -> list[Keys]:
+    """Of each text, the distinct pairs of neighbouring terms. The first pairs with the start."""
+    pairs, ends = _pairs(texts)
+    return list(map(distinct, np.split(pairs, ends)[:-1]))
 
 
 def overlap(one: Keys, other: Keys) -> float:

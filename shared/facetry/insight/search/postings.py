@@ -5,15 +5,15 @@ A key holds a term's hash, then a document's place in the segment, then the term
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Any, TypeVar
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from facetry.domain.batches import in_batches
 from facetry.text.tokens import LETTER, UNSPACED, character_kinds, fold
 
 PLACE_BITS, _WEIGHT_BITS, _BUCKET_BITS = 13, 8, 10
@@ -21,11 +21,9 @@ SEGMENT_SIZE = 2**PLACE_BITS
 _TERM_SHIFT = PLACE_BITS + _WEIGHT_BITS
 _BELOW_TERM = np.uint64(2**_TERM_SHIFT - 1)
 _HEAVIEST = 2**_WEIGHT_BITS - 1
-_GROUP_CHARACTERS = 1_000_000
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
-Numbered = TypeVar("Numbered", bound=tuple[Any, ...])
 Keys = NDArray[np.uint64]
 """Also for terms alone: these are keys with neither place nor weight."""
 
@@ -64,7 +62,7 @@ def index(documents: Iterable[tuple[int, str, Iterable[str]]]) -> Keys:
     documents, so they never go out of date. A field's value weighs nothing.
     """
     parts = [np.empty(0, np.uint64)]
-    for group in in_groups(documents):
+    for group in in_batches(documents, lambda document: len(document[1])):
         places = np.array([place for place, _, _ in group], np.uint64) << _WEIGHT_BITS
         terms, ends = hashed([_with_bare_forms(fold(text)) for _, text, _ in group])
         keys, counts = _runs(np.sort(terms | np.repeat(places, np.diff(ends, prepend=0))))
@@ -98,7 +96,8 @@ def hashed(folded: Sequence[str]) -> tuple[Keys, NDArray[np.int64]]:
 
 def distinct(keys: Keys) -> Keys:
     """As `np.unique`, which hashes and is several times slower."""
-    return _runs(np.sort(keys))[0]
+    ordered = np.sort(keys)
+    return ordered[_starts_of_runs(ordered)]
 
 
 def terms_of(keys: Keys) -> Keys:
@@ -157,22 +156,14 @@ def _whole(value: str) -> int:
 
 
 def _runs(ordered: Keys) -> tuple[Keys, NDArray[np.intp]]:
-    is_first = np.ones(len(ordered), bool)
-    is_first[1:] = ordered[1:] != ordered[:-1]
-    starts = np.flatnonzero(is_first)
+    starts = _starts_of_runs(ordered)
     return ordered[starts], np.diff(starts, append=len(ordered))
 
 
-def in_groups(documents: Iterable[Numbered]) -> Iterator[list[Numbered]]:
-    """Tuples with a text in second place, in groups that are small enough to hash at once."""
-    group, characters = [], 0
-    for document in documents:
-        group.append(document)
-        if (characters := characters + len(document[1])) > _GROUP_CHARACTERS:
-            yield group
-            group, characters = [], 0
-    if group:
-        yield group
+def _starts_of_runs(ordered: Keys) -> NDArray[np.intp]:
+    is_first = np.ones(len(ordered), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return np.flatnonzero(is_first)
 
 
 @njit(cache=True, nogil=True)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from facetry.domain.results import Scored
 from facetry.domain.schema import Facet, Schema
-from facetry.insight.quality.evaluation import decided_facets
+from facetry.insight.quality.evaluation import is_decided
 from facetry.learn import aims
 from facetry.learn.aims import Aim
 from facetry.learn.model import Model
@@ -99,7 +99,7 @@ def checked(runtime: Runtime, name: str, model: Model) -> Model:
 def _is_fair(document: Labelled, drawn: Drawn | None, facet: int, schema: Schema) -> bool:
     """An answered audit, or complete labels that a document brought before review picked it."""
     if drawn and drawn.audit:
-        return facet in decided_facets(document.decisions, schema)
+        return is_decided(document.decisions, facet, schema)
     return facet in document.brought and (drawn is None or document.brought[facet] < drawn.at)
 
 

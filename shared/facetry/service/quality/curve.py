@@ -10,7 +10,7 @@ from facetry.domain.decisions import UNDECIDED
 from facetry.domain.errors import BadInput, Conflict
 from facetry.domain.people import Actor, Role
 from facetry.domain.schema import Schema
-from facetry.insight.quality.evaluation import Learned, decided_facets, figures
+from facetry.insight.quality.evaluation import Learned, figures, is_decided
 from facetry.insight.quality.learning_curve import FacetCurve, curve_of
 from facetry.learn.aims import without_aims
 from facetry.learn.learner import Example, Learner
@@ -73,8 +73,11 @@ def _read(
     with runtime.view(name) as view:
         schema, known = view.schema, labelled(runtime, view)
         facets = [schema.facet(facet)] if facet else list(schema.facets.values())
-        ids = {each.id for each in facets}
-        numbers = sorted(n for n in known if ids & decided_facets(known[n].decisions, schema))
+        numbers = [
+            number
+            for number in sorted(known)
+            if any(is_decided(known[number].decisions, each.id, schema) for each in facets)
+        ]
         numbers = random.Random(0).sample(numbers, min(len(numbers), _MOST_LABELLED))
         rows = documents.by_numbers(view.conn, numbers)
         sample = documents.unlabelled_sample(view.conn, view.collection, _MOST_UNLABELLED)

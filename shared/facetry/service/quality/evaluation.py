@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 
 from msgspec import Struct, json
 
 from facetry.domain import statements
+from facetry.domain.batches import in_batches
 from facetry.domain.claims import Claim
 from facetry.domain.decisions import Decisions
 from facetry.domain.documents import Document
@@ -17,7 +17,7 @@ from facetry.domain.results import Answer
 from facetry.domain.schema import Schema
 from facetry.domain.statements import Statement
 from facetry.formats.records import Record
-from facetry.insight.quality.evaluation import FacetFigures, Learned, Outcome, figures
+from facetry.insight.quality.evaluation import FacetFigures, Learned, Outcome, figures, share
 from facetry.insight.quality.tradeoff import Tradeoff, cuts
 from facetry.learn.aims import aimed, enforce
 from facetry.learn.replay import Replay
@@ -29,7 +29,6 @@ from facetry.service.runtime import Runtime, View
 from facetry.store import documents
 
 MAX_GROUPS = 100
-_BATCH = 256
 
 
 class Group(Struct):
@@ -72,11 +71,12 @@ def evaluate(
                 warnings.append("Some changes are not learned yet. Run `facetry train` first.")
     if records is not None:
         trial = _FileTrial(live, schema, k, by)
-        for batch in _batches(records):
+        for batch in in_batches(_documents(records), lambda each: len(each.text)):
             trial.add(batch, _count_learned(runtime, name, batch, known))
         schema, outcomes = trial.outcomes()
         values, warnings = trial.values, trial.warnings()
-    learned = _learned(live, view.schema, known)
+    examples = Counter(id for each in known.values() for id in each.decisions.yes)
+    learned = Learned(_thresholds(live, view.schema), examples)
     groups = [
         Group(value, len(own), figures(own, schema, learned, k))
         for value, own in (_grouped(outcomes, values, by) if by else ())
@@ -93,20 +93,26 @@ def precision_recall(runtime: Runtime, name: str, path: str) -> Tradeoff:
     with runtime.view(name) as view:
         schema, known = view.schema, labelled(runtime, view)
     category, replay = schema.category_at(path), Replay(live.required(), schema)
-    judged = [
-        (dict(scored).get(category.id, 0.0), truth)
-        for number, scored in zip(replay.keys, replay.confidences(), strict=True)
-        if number in known and (truth := known[number].decisions.of(category)) is not None
-    ]
-    facet, own_path = schema.facets[category.facet].name, schema.paths[category.id]
-    outcomes = _out_of_fold(replay, live, schema, known, k=0).values()
-    for each in figures(outcomes, schema, _learned(live, schema, known), 1):
-        for row in each.categories if each.facet == facet else ():
-            if row.category == own_path and row.support:
-                counts = row.support, row.negatives
-                reached = row.threshold, row.precision, row.recall
-                return Tradeoff(facet, own_path, live.version, *counts, cuts(judged), *reached)
-    raise Conflict(f"The live model has seen no example of {path}. Label some, then train.")
+    outcomes, judged, taken = _out_of_fold(replay, live, schema, known, k=0), [], []
+    for number, scored in zip(replay.keys, replay.confidences(), strict=True):
+        if number in known and (truth := known[number].decisions.of(category)) is not None:
+            judged.append((dict(scored).get(category.id, 0.0), truth))
+            if category.id in outcomes[number].taken(schema):
+                taken.append(truth)
+    support = sum(truth for _, truth in judged)
+    if not support:
+        raise Conflict(f"The live model has seen no example of {path}. Label some, then train.")
+    return Tradeoff(
+        facet=schema.facets[category.facet].name,
+        category=schema.paths[category.id],
+        model=live.version,
+        support=support,
+        negatives=len(judged) - support,
+        points=cuts(judged),
+        threshold=_thresholds(live, schema).get(category.id),
+        precision=share(sum(taken), len(taken)) if support < len(judged) else None,
+        recall=share(sum(taken), support),
+    )
 
 
 def outcome_of(decisions: Decisions, answer: Answer) -> Outcome:
@@ -183,13 +189,11 @@ class _FileTrial:
         return labelling.decide(schema)
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Document]]:
-    remaining = iter(records)
-    while batch := list(islice(remaining, _BATCH)):
-        for record in batch:
-            if record.error:
-                raise record.error
-        yield [record.document for record in batch if record.document]
+def _documents(records: Iterable[Record]) -> Iterator[Document]:
+    for record in records:
+        if record.document is None:
+            raise record.error or BadInput(record.where)
+        yield record.document
 
 
 def _count_learned(
@@ -226,11 +230,12 @@ def _grouped(
     return sorted(groups.items(), key=lambda group: -len(group[1]))
 
 
-def _learned(live: Live, schema: Schema, known: Mapping[int, Labelled]) -> Learned:
+def _thresholds(live: Live, schema: Schema) -> dict[int, float]:
+    """As the precision aims have raised them. A category that an aim holds back has none."""
     thresholds = {id: round(value, 4) for id, value in live.required().thresholds.items()}
     standing = aims.of_live(live, schema)
     for id, setter in aimed(schema).items():
         usual = thresholds.pop(id, 0.0)
         if (needed := standing[setter.id].threshold) is not None:
             thresholds[id] = max(usual, needed)
-    return Learned(thresholds, Counter(id for each in known.values() for id in each.decisions.yes))
+    return thresholds

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from facetry.domain.content import Content
 from facetry.domain.decisions import Decisions
+from facetry.insight.search.excerpts import excerpt
 from facetry.service.runtime import Runtime, View
 from facetry.store import review
 from facetry.store.documents import Stored
-
-_EXCERPT_CHARACTERS = 300
+from facetry.text.terms import read
 
 
 class Labelled(Struct, gc=False):
@@ -45,7 +46,7 @@ def labelled(runtime: Runtime, view: View) -> Mapping[int, Labelled]:
     return found
 
 
-def excerpt(row: Stored) -> str:
-    """How the document begins, on one line."""
-    text = " ".join((row.text or "")[: 4 * _EXCERPT_CHARACTERS].split())
-    return text if len(text) <= _EXCERPT_CHARACTERS else f"{text[: _EXCERPT_CHARACTERS - 1]}…"
+def opening(row: Stored) -> str:
+    """How the document's text begins: on one line, and without its tags."""
+    document = row.document()
+    return excerpt(read(Content(document.text, format=document.format))[0]).text

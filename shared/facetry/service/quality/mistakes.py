@@ -11,7 +11,7 @@ from facetry.domain.decisions import Decisions
 from facetry.domain.results import Scored, Suggestion, named
 from facetry.domain.schema import Schema
 from facetry.learn.replay import Replay
-from facetry.service.quality.labelled import excerpt, labelled
+from facetry.service.quality.labelled import labelled, opening
 from facetry.service.quality.models import with_held_out
 from facetry.service.runtime import Runtime
 from facetry.store import documents, review
@@ -76,7 +76,7 @@ def probable_mistakes(
                 if not any((each.number, id) in settled for id in _categories(each)):
                     row, doubt = rows[each.number], round(each.doubt, 4)
                     pair = (x and named([x], schema)[0] for x in (each.doubted, each.missing))
-                    found.append(Mistake(row.id, row.title, excerpt(row), doubt, *pair))
+                    found.append(Mistake(row.id, row.title, opening(row), doubt, *pair))
     return Mistakes(live.version, found[:limit])
 
 

@@ -14,11 +14,11 @@ from facetry.domain.fields import checked_id
 from facetry.domain.people import Actor, Role
 from facetry.domain.results import Scored, Suggestion, named
 from facetry.domain.schema import Category, Schema
-from facetry.insight.quality.evaluation import decided_facets
+from facetry.insight.quality.evaluation import is_decided
 from facetry.insight.quality.worth import SHORTLIST, doubt, varied
 from facetry.service.live import Live, live_model
 from facetry.service.quality import aims
-from facetry.service.quality.labelled import Labelled, excerpt, labelled
+from facetry.service.quality.labelled import Labelled, labelled, opening
 from facetry.service.runtime import Runtime, View
 from facetry.store import documents, review
 from facetry.store.documents import Stored
@@ -73,9 +73,7 @@ def next_to_label(runtime: Runtime, name: str, request: Request, actor: Actor) -
         audits = draw.audits()
         picks = draw.picks(request.limit - len(audits), audits)
     rows = _interleaved(picks, audits)
-    is_audit = dict.fromkeys((row.number for row in picks), False) | dict.fromkeys(
-        draw.audited, True
-    )
+    is_audit = {row.number: False for row in picks} | dict.fromkeys(draw.audited, True)
     if is_audit:
         with runtime.change(name) as change:
             review.record(change.conn, change.collection.id, is_audit, change.now)
@@ -84,7 +82,7 @@ def next_to_label(runtime: Runtime, name: str, request: Request, actor: Actor) -
         ReviewItem(
             row.id,
             row.title,
-            excerpt(row),
+            opening(row),
             is_audit[row.number],
             round(scope.doubt(scored), 4) if live.model else None,
             named(scored, view.schema),
@@ -120,9 +118,8 @@ class _Scope:
             done = {schema.categories[id].facet for id in decisions.filed}
             return not decisions or not self.facets <= done.union(dict(decisions.horizons))
         if (truth := decisions.of(category)) is None:
-            rivals = (decisions.filed & schema.descendants(category.facet)) - schema.ancestors(
-                category.id
-            )
+            filed = decisions.filed & schema.descendants(category.facet)
+            rivals = filed - schema.ancestors(category.id)
             return not (rivals and self.exclusive.get(category.facet))
         # What is filed under a parent has still to be sorted into its children.
         below = {decisions.of(schema.categories[id]) for id in schema.children(category.id)}
@@ -131,9 +128,9 @@ class _Scope:
     def awaits_audit(self, decisions: Decisions) -> bool:
         if self.category:
             return self.is_open(decisions)
-        decided = decided_facets(decisions, self.schema)
+        decided = {facet for facet in self.facets if is_decided(decisions, facet, self.schema)}
         aimed = {aims.facet_of(aim.node, self.schema) for aim in self.aims}
-        return bool(aimed - decided) or not decided & self.facets
+        return bool(aimed - decided) or not decided
 
     def candidates(
         self, contents: Sequence[Content], decisions: Sequence[Decisions]
@@ -163,9 +160,8 @@ class _Draw:
         self.view, self.scope, self.known, self.request = view, scope, known, request
         self.chance = np.random.default_rng(view.collection.clock)
         self.drawn = review.drawn(view.conn, view.collection.id)
-        self.skipped = review.numbers_of(
-            view.conn, view.collection.id, list(map(checked_id, request.skip))
-        )
+        skipped_ids = list(map(checked_id, request.skip))
+        self.skipped = review.numbers_of(view.conn, view.collection.id, skipped_ids)
         self.audited: list[int] = []
         """Drawn as audits for the first time or again, with those that are labelled already."""
 
@@ -199,13 +195,13 @@ class _Draw:
             return []
         shown = [row.number for row in audits] + self.skipped[::-1]
         shown += sorted(self.drawn, key=lambda n: -self.drawn[n].at) if self.request.fresh else []
-        pool = [(row.number, _opening(row)) for row in islice(self._pool(set(shown)), _POOL)]
+        pool = [(row.number, _shortened(row)) for row in islice(self._pool(set(shown)), _POOL)]
         contents, decisions = [c for _, c in pool], [self._decisions(n) for n, _ in pool]
         doubts = np.array(list(map(self.scope.doubt, self.scope.candidates(contents, decisions))))
         short = np.argsort(-doubts, kind="stable")[: max(SHORTLIST, 2 * count)].tolist()
         if self.scope.live.model is None:
             shown += self.known
-        seen = [_opening(row) for row in self._rows(shown[:_COMPARED_SEEN])]
+        seen = [_shortened(row) for row in self._rows(shown[:_COMPARED_SEEN])]
         chosen = varied([contents[at] for at in short], doubts[short].tolist(), seen, count)
         return list(self._rows(pool[short[at]][0] for at in chosen))
 
@@ -245,7 +241,7 @@ def _filed_shares(known: Mapping[int, Labelled], schema: Schema) -> dict[int, fl
     return {facet: filed[facet] / max(len(sample), 1) for facet in schema.facets}
 
 
-def _opening(row: Stored) -> Content:
+def _shortened(row: Stored) -> Content:
     document = row.document()
     if document.format == "text":
         document.text = document.text[:_READ_CHARACTERS]

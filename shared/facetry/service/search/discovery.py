@@ -78,8 +78,8 @@ def propose_groups(
     with open_index(runtime, name, search=filter.needs_search) as index:
         chosen = select(index, filter)[0].documents
         positions = _sample(chosen, SAMPLE)
-        ids, texts = _read(index, positions)
-        _, background = _read(index, _sample(index.filing.exists & ~chosen, _BACKGROUND))
+        ids, texts = index.ids(positions), _openings(index, positions)
+        background = _openings(index, _sample(index.filing.exists & ~chosen, _BACKGROUND))
         found = []
         for cluster in clusters(texts, background, groups):
             members = [ids[member] for member in cluster.members]
@@ -124,9 +124,5 @@ def _sample(among: Mask, size: int) -> Positions:
     return np.sort(np.random.default_rng(0).permutation(positions)[:size])
 
 
-def _read(index: Index, positions: Positions) -> tuple[list[str], list[str]]:
-    ids, texts = [], []
-    for _, row in index.rows(positions):
-        ids.append(row.id)
-        texts.append(index.text(row.document())[:_READ_CHARACTERS])
-    return ids, texts
+def _openings(index: Index, positions: Positions) -> list[str]:
+    return [text[:_READ_CHARACTERS] for text in index.texts(positions)]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from facetry.domain.content import Content
 from facetry.domain.filters import field_values
 from facetry.domain.paths import fold
-from facetry.insight.search import postings
+from facetry.insight.search import duplicates, postings
 from facetry.insight.search.filing import Filing, Mask, Positions
 from facetry.insight.search.postings import SEGMENT_SIZE, Keys, Matches, Segment
 from facetry.service.runtime import Runtime, View
@@ -50,12 +50,18 @@ class Index:
         self.recipe = ascii(view.schema.options.learn_from)
         """All that decides a document's terms. Blocks made by another recipe are outdated."""
 
-    def rows(self, positions: Sequence[int] | Positions) -> Iterator[tuple[int, Stored]]:
+    def rows(self, positions: Positions) -> Iterator[tuple[int, Stored]]:
         """Those that exist, in ascending order."""
-        first = self.view.collection.first_number
-        numbers = np.sort(np.asarray(positions, np.int64)) + first
-        for row in indexes.rows_at(self.view.conn, numbers.tolist()):
-            yield row.number - first, row
+        for row in indexes.rows_at(self.view.conn, self._numbers(positions)):
+            yield row.number - self.view.collection.first_number, row
+
+    def ids(self, positions: Positions) -> list[str]:
+        """Of the same documents."""
+        return indexes.ids_at(self.view.conn, self._numbers(positions))
+
+    def texts(self, positions: Positions) -> Iterator[str]:
+        """Of the same documents."""
+        return (self.text(row.document()) for _, row in self.rows(positions))
 
     def text(self, content: Content) -> str:
         """What is searched: the title, the text without markup, and the fields learned from."""
@@ -127,6 +133,9 @@ class Index:
             tables += [postings.frequencies(segment.keys) for segment in self._unindexed]
         return size, tables
 
+    def _numbers(self, positions: Positions) -> list[int]:
+        return list((np.sort(positions) + self.view.collection.first_number).tolist())
+
     def _load(self, block: int, buckets: list[int]) -> Keys:
         data = indexes.load_buckets(self.view.conn, self.view.collection.id, block, buckets)
         return np.frombuffer(data, np.uint64)
@@ -160,6 +169,11 @@ def purge(runtime: Runtime, name: str) -> None:
         blocks = index.blocks_with_remains()
     for block in blocks:
         index_block(runtime, name, block)
+
+
+def warm_up() -> None:
+    """Load the compiled loops, or compile them, so that the first search is as quick as any."""
+    duplicates.signatures(["warm"])
 
 
 def index_block(runtime: Runtime, name: str, block: int) -> None:

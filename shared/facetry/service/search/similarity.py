@@ -1,11 +1,12 @@
 """Documents like a given one, and near-duplicates. None of it needs a model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from facetry.domain.batches import in_batches
 from facetry.domain.content import Content
 from facetry.domain.errors import BadInput
 from facetry.domain.filters import Filter
@@ -17,7 +18,6 @@ from facetry.service.reading import stored_row
 from facetry.service.runtime import Runtime
 from facetry.service.search.browsing import Hit, check_limit, hit, hits, select
 from facetry.service.search.indexing import Index, open_index
-from facetry.store import indexes
 
 THRESHOLD = 0.8
 _LEADS = 40
@@ -126,8 +126,8 @@ def _neighbours(
         if threshold is None:
             scores = _cosines(index.rarity, text, texts)
         else:
-            own = duplicates.shingles(text)
-            scores = np.array([duplicates.overlap(own, duplicates.shingles(t)) for t in texts])
+            (own,) = duplicates.shingles([text])
+            scores = np.array([duplicates.overlap(own, other) for other in _shingles(texts)])
             scores[scores < threshold] = 0
         best = _highest(scores.round(6), limit)
         return [Neighbour(round(float(scores[n]), 4), hit(index, rows[n])) for n in best]
@@ -176,29 +176,28 @@ def _highest(scores: NDArray[np.float64], count: int) -> Positions:
 
 
 def _signatures(index: Index, positions: Positions) -> duplicates.Signatures:
-    signed = np.empty((len(positions), duplicates.SIGNATURE_LENGTH), np.uint16)
-    texts = enumerate(index.text(row.document()) for _, row in index.rows(positions))
-    for group in postings.in_groups(texts):
-        rows, grouped = zip(*group, strict=True)
-        signed[list(rows)] = duplicates.signatures(grouped)
-    return signed
+    signed = [np.empty((0, duplicates.SIGNATURE_LENGTH), np.uint16)]
+    signed += map(duplicates.signatures, in_batches(index.texts(positions), len))
+    return np.concatenate(signed)
+
+
+def _shingles(texts: Iterable[str]) -> Iterator[Keys]:
+    return (each for batch in in_batches(texts, len) for each in duplicates.shingles(batch))
 
 
 def _overlaps(index: Index, pairs: Positions) -> NDArray[np.float64]:
     overlaps = []
     for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-        batch = pairs[start : start + _PAIRS_AT_ONCE]
-        shingles = {
-            position: duplicates.shingles(index.text(row.document()))
-            for position, row in index.rows(np.unique(batch))
-        }
-        overlaps += [duplicates.overlap(shingles[a], shingles[b]) for a, b in batch.tolist()]
+        members, places = np.unique(pairs[start : start + _PAIRS_AT_ONCE], return_inverse=True)
+        own = list(_shingles(index.texts(members)))
+        overlaps += [duplicates.overlap(own[a], own[b]) for a, b in places.reshape(-1, 2).tolist()]
     return np.array(overlaps)
 
 
 def _group(index: Index, members: Positions, similarity: float) -> DuplicateGroup:
-    ids = indexes.ids_at(index.view.conn, (members + index.view.collection.first_number).tolist())
-    return DuplicateGroup(ids, round(float(similarity), 4), hits(index, members[:1])[0])
+    return DuplicateGroup(
+        index.ids(members), round(float(similarity), 4), hits(index, members[:1])[0]
+    )
 
 
 def _checked(threshold: float) -> float:
