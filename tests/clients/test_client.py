@@ -5,6 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -85,6 +86,23 @@ def test_results_come_in_order_whatever_the_form_of_the_documents(trained, clien
         assert [r.suggestions[0].category for r in client.suggest(one)] == ["cooking"]
     assert trained.status().documents == stored
     assert client.submit([]) == []
+
+
+def test_tuples_and_numpys_values_count_as_plain_ones(desk, client):
+    labels = {"topic": ("cooking", np.str_("politics")), "place": {"europe"}}
+    client.submit({"id": np.int64(7), "text": "words", "labels": labels, "rank": np.float32(0.5)})
+    stored = desk.get("7")
+    assert stored["labels"] == {"topic": ["cooking", "politics"], "place": ["europe"]}
+    assert stored["metadata"] == {"rank": 0.5}
+    assert len(client.suggest(np.array(["one text", "another"]))) == 2
+
+
+def test_a_table_is_refused_rather_than_read_as_its_column_names(client):
+    class Table(list):
+        columns = ("id", "text")
+
+    with pytest.raises(errors.BadInput, match="as its rows"):
+        client.submit(Table(Table.columns))
 
 
 def test_every_key_arrives_and_none_is_taken_for_an_instruction(desk, client, server):

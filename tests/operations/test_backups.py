@@ -1,6 +1,8 @@
+import gzip
 import threading
 import tracemalloc
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -77,9 +79,18 @@ def test_nothing_is_overwritten(desk, tmp_path):
         restore(desk.runtime, tmp_path / "backup", ADMIN)
 
 
-def test_the_live_database_is_no_place_for_a_backup(empty):
+@pytest.mark.parametrize("end", ["", "-wal"])
+def test_the_live_database_is_no_place_for_a_backup(empty, end):
     with pytest.raises(Conflict, match="live database"):
-        back_up(empty, empty.database.file, ADMIN, replace=True)
+        back_up(empty, Path(f"{empty.database.file}{end}"), ADMIN, replace=True)
+
+
+def test_a_gzipped_backup_is_restored(empty, tmp_path):
+    with closing(Runtime(Settings(tmp_path / "first"))) as first:
+        Desk(first).submit(*news(2))
+        back_up(first, file := tmp_path / "backup", ADMIN)
+    file.write_bytes(gzip.compress(file.read_bytes()))
+    assert restore(empty, file, ADMIN).documents == 8
 
 
 @pytest.mark.parametrize("spoil", [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[1:]])

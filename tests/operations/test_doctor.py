@@ -40,6 +40,11 @@ def test_a_server_that_is_not_there_is_named_without_its_password(diagnose, name
     assert "hidden" not in said
 
 
+def test_a_broker_of_an_unknown_kind_is_a_failure(diagnose):
+    said = diagnose(BROKER_URL="rabbitmq://127.0.0.1")
+    assert "failure broker: FACETRY_BROKER_URL names no broker" in said
+
+
 def test_slips_in_the_settings_and_open_files_are_warnings(diagnose, tmp_path):
     diagnose()
     (tmp_path / "data" / "facetry.db").chmod(0o644)

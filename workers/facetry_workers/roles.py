@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NoReturn
 
 from celery import Celery
@@ -87,7 +88,6 @@ class Running:
 
     def __init__(self, runtime: Runtime, app: Celery, url: str, stop: threading.Event) -> None:
         self.runtime, self.app, self.url, self.stop = runtime, app, url, stop
-        self.is_ready: Callable[[], bool] = lambda: False
 
     def offer_link(self, collection: str = "") -> None:
         """Print a link that signs the admin in: to a terminal alone, since logs hold no secret."""
@@ -111,15 +111,14 @@ def service(settings: Settings, host: str, port: int) -> Iterator[Running]:
     cores = min(available_cores(), MAX_STREAM_CONSUMERS)
     consumers = [["stream"], *[["stream", "--reserve"]] * (cores - 1)] if settings.redis_url else []
     supervisor = Supervisor([*consumers, *WORKERS] if settings.broker_url else [])
-    running.is_ready = supervisor.is_ready
     live.warm_up(runtime)  # first, so that the children find the loops compiled
     supervisor.start()
     if not settings.broker_url:
-        running.is_ready = lambda: pulse.is_at_work("sweep")
         workers.start_embedded_worker(app, runtime)
     workers.start_scheduler(app)
+    is_ready = supervisor.is_ready if settings.broker_url else partial(pulse.is_at_work, "sweep")
     try:
-        with _http(runtime, listener, running.is_ready):
+        with _http(runtime, listener, is_ready):
             log.info("Serving on %s", running.url)
             yield running
             supervisor.ask_to_stop()
@@ -141,9 +140,11 @@ def _http(
 ) -> Iterator[None]:
     import uvicorn
 
+    from facetry.service.search import indexing
     from facetry_workers.api import build_api
 
     live.warm_up(runtime)
+    indexing.warm_up()
     if runtime.admin_token != runtime.settings.admin_token:
         log.info("The admin token is in %s", runtime.settings.data_file("admin-token"))
     config = uvicorn.Config(

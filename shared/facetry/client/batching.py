@@ -1,6 +1,6 @@
 """Checking what a caller gives, by the server's own rules, and cutting it into batches."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -33,6 +33,8 @@ def checked(given: Any, parse: Callable[[object], T], noun: str) -> Iterable[T]:
             except BadInput as error:
                 raise type(error)(f"{noun} {position}: {error}") from None
 
+    if hasattr(given, "columns"):  # or the names of the columns would be sent as texts
+        raise BadInput('Give a table as its rows, such as `table.to_dict("records")`.')
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         given = [given]
     return list(each(given)) if isinstance(given, list | tuple) else each(given)
@@ -55,7 +57,14 @@ def batches(items: Iterable[T], count: int, max_bytes: int = BATCH_BYTES) -> Ite
         yield batch
 
 
-def _plain(item: object) -> object:
-    if isinstance(item, Struct):
-        return to_builtins(item)
-    return dict(item) if isinstance(item, Mapping) else item
+def _plain(value: Any, levels: int = 4) -> object:
+    """Tuples, sets and NumPy's values as JSON has them, down to the categories of a facet."""
+    if type(value) is str or not levels:
+        return value
+    if isinstance(value, Mapping):
+        return {key: _plain(item, levels - 1) for key, item in value.items()}
+    if isinstance(value, list | tuple | Set):
+        return [_plain(item, levels - 1) for item in value]
+    if isinstance(value, Struct):
+        return to_builtins(value)
+    return value.tolist() if hasattr(value, "tolist") else value

@@ -5,6 +5,7 @@ import getpass
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
@@ -20,6 +21,8 @@ AnyCollection = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
+_MOST_FITTED_ROWS = 500
+"""Fitting a table to the terminal takes a third of a millisecond a row."""
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -47,12 +50,24 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
     from rich.console import Console
     from rich.table import Column, Table
 
+    cells = [list(map(_cell, row)) for row in rows]
+    if len(cells) > _MOST_FITTED_ROWS:
+        _print_padded([list(header), *cells], title)
+        return
     columns = (Column(printable(name), overflow="fold") for name in header)
     table = Table(*columns, box=SIMPLE_HEAD, title=printable(title), title_justify="left")
-    for row in rows:
-        table.add_row(*map(_cell, row))
+    for row in cells:
+        table.add_row(*row)
     width = None if sys.stdout.isatty() else 240
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+def _print_padded(rows: list[list[str]], title: str) -> None:
+    from rich.cells import cell_len, set_cell_size
+
+    widths = [max(map(cell_len, column)) for column in zip_longest(*rows, fillvalue="")]
+    lines = ["  " + "   ".join(map(set_cell_size, row, widths)).rstrip() for row in rows]
+    show("\n".join([title, *lines, ""]))
 
 
 def _cell(value: object) -> str:

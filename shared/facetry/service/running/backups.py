@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from facetry.domain.errors import BadInput, Conflict, Unavailable
 from facetry.domain.people import Actor
+from facetry.formats.sources import named_sources, readable
 from facetry.service.runtime import Runtime
 from facetry.store import collections, copying
 from facetry.store.backends import SQLite
@@ -29,10 +30,10 @@ def back_up(runtime: Runtime, path: Path, actor: Actor, *, replace: bool = False
     actor.require_installation()
     if path.exists() and not replace:
         raise Conflict(f"{path} exists. Choose another name, or add --replace.")
-    if path.is_dir() or not path.parent.is_dir():
+    if path.is_dir() or not path.parent.is_dir() or str(path) == "-":
         raise BadInput(f"{path} must name a file in a folder that exists.")
-    if isinstance(runtime.database, SQLite) and path.resolve() == runtime.database.file.resolve():
-        raise Conflict(f"{path} is the live database. Choose another name.")
+    if _is_part_of(runtime.database, path):
+        raise Conflict(f"{path} belongs to the live database. Choose another name.")
     with TemporaryDirectory(prefix=".facetry-backup-", dir=path.parent) as folder:
         draft = Path(folder) / "draft"
         with closing(SQLite(draft, logs_ahead=False)) as backup:
@@ -55,6 +56,14 @@ def restore(runtime: Runtime, path: Path, actor: Actor) -> Copied:
         return _copy(source, target)
 
 
+def _is_part_of(database: Database, path: Path) -> bool:
+    if not isinstance(database, SQLite):
+        return False
+    return str(path.resolve()) in {
+        f"{database.file.resolve()}{end}" for end in ("", "-wal", "-shm")
+    }
+
+
 def _copy(source: Connection, target: Connection) -> Copied:
     rows, found = copying.copy(source, target), collections.every(source)
     return Copied(len(found), sum(collection.documents for collection in found), rows)
@@ -72,8 +81,13 @@ def _require_empty(conn: Connection) -> None:
 @contextmanager
 def _opened(runtime: Runtime, path: Path) -> Iterator[Database]:
     """A copy of the backup in this release's format. The file itself is only read."""
+    if path.is_dir():
+        raise BadInput(f"{path} is a folder. Name the file that `facetry backup` wrote.")
     with TemporaryDirectory(prefix="restore-", dir=runtime.settings.data_file("")) as folder:
-        working = shutil.copyfile(path, Path(folder) / "backup")
+        working = Path(folder) / "backup"
+        for source in named_sources([path]):
+            with readable(), source.open() as file, working.open("wb") as copy:
+                shutil.copyfileobj(file, copy)
         with closing(SQLite(working)) as backup:
             if not _is_backup(backup):
                 raise BadInput(f"{path} is not a backup of facetry, or it is cut short or damaged.")

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import redis
 
-from facetry.domain.errors import Unavailable
+from facetry.domain.errors import BadSettings, Unavailable
 from facetry.service.runtime import Runtime
 from facetry.service.settings import Settings
 
@@ -55,8 +55,15 @@ def reaching_redis(runtime: Runtime) -> Iterator[Any]:
 def celery_app(settings: Settings) -> Any:
     """An app without tasks. With no broker set, its messages stay within the process."""
     from celery import Celery
+    from kombu import Connection
 
     broker = settings.broker_url or "memory://localhost/"
+    try:
+        Connection(broker).get_transport_cls()
+    except (KeyError, ValueError, ImportError):
+        raise BadSettings(
+            "FACETRY_BROKER_URL names no broker that is installed. Use amqp://… or redis://…"
+        ) from None
     backend = settings.redis_url or ("rpc://" if settings.broker_url else "cache+memory://")
     app = Celery(
         "facetry", broker=_verified(broker), backend=_verified(backend), set_as_current=False
