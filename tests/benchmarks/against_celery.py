@@ -4,7 +4,6 @@ python against_celery.py CORPUS, a folder with train.jsonl.gz and test.jsonl.gz,
 facet. Both sides use every core, and each is paused while its backlog is queued.
 """
 
-import gzip
 import json
 import os
 import signal
@@ -18,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 from celery import Celery
+from corpora import documents
 from redis import Redis as RedisClient
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -28,16 +28,11 @@ from support.site import Site
 ANSWERS, BACKLOG, SINGLES, BATCH = "facetry:suggestions", 40_000, 500, 500
 
 
-def load(file):
-    with gzip.open(file, "rt", encoding="utf-8") as lines:
-        return list(map(json.loads, lines))
-
-
 def run_peer(corpus, url):
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.svm import LinearSVC
 
-    examples, tfidf = load(corpus / "train.jsonl.gz"), TfidfVectorizer(sublinear_tf=True)
+    examples, tfidf = documents(corpus), TfidfVectorizer(sublinear_tf=True)
     features = tfidf.fit_transform([example["text"] for example in examples])
     labels = [set().union(*example["labels"].values()) for example in examples]
     names = sorted(set().union(*labels))
@@ -89,7 +84,7 @@ def report(name, redis, workers, send, texts):
 
 
 def compare(corpus, site, server):
-    texts = (f"{d['text']} n{n}" for n, d in enumerate(cycle(load(corpus / "test.jsonl.gz"))))
+    texts = (f"{d['text']} n{n}" for n, d in enumerate(cycle(documents(corpus, "test"))))
     redis, producer = server.client, Celery(broker=server.url)
     command, env = [sys.executable, __file__, corpus, server.url], {"OMP_NUM_THREADS": "1"}
     quiet = {"stderr": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}

@@ -7,7 +7,9 @@ import argparse
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from facetry.formats.documents import read_documents
+from corpora import PARTS, documents
+
+from facetry.domain.documents import parse_document
 from facetry.insight.experiment import Experiment
 from facetry.insight.explanation import Setup
 
@@ -19,10 +21,7 @@ parser.add_argument("--show", nargs="+", default=[None], help="a test text's id,
 asked = parser.parse_args()
 shown, *features = asked.show
 
-train, test = (
-    [record.document for record in read_documents([asked.folder / f"{part}.jsonl.gz"])]
-    for part in ("train", "test")
-)
+train, test = (list(map(parse_document, documents(asked.folder, part))) for part in PARTS)
 classes = defaultdict(list)
 for document in train:
     classes[document.labels[asked.facet][0]].append(document)

@@ -1,10 +1,11 @@
 """Time a backup and a restore on each database: python backup_speed.py [DOCUMENTS]"""
 
 import sys
-import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from timing import timed
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -17,10 +18,8 @@ from support.desk import Desk
 from support.servers import Postgres
 
 
-def timed(name, work, *arguments):
-    wall, cpu = time.perf_counter(), time.process_time()
-    work(*arguments, ADMIN)
-    print(f"{name}: {time.perf_counter() - wall:.1f} s, {time.process_time() - cpu:.1f} s of CPU")
+def report(name, work, *arguments):
+    print(f"{name}: {timed(work, *arguments, ADMIN)[1]}")
 
 
 with ExitStack() as stack:
@@ -33,7 +32,7 @@ with ExitStack() as stack:
     body = (text("cooking") * 8)[:1000]
     for start in range(0, int(sys.argv[1]) if sys.argv[1:] else 100_000, 1000):
         Desk(source).submit(*({"id": start + n, "text": body} for n in range(1000)))
-    timed("backup from SQLite", back_up, source, folder / "first")
-    timed("restore to SQLite", restore, sqlite, folder / "first")
-    timed("restore to PostgreSQL", restore, server, folder / "first")
-    timed("backup from PostgreSQL", back_up, server, folder / "second")
+    report("backup from SQLite", back_up, source, folder / "first")
+    report("restore to SQLite", restore, sqlite, folder / "first")
+    report("restore to PostgreSQL", restore, server, folder / "first")
+    report("backup from PostgreSQL", back_up, server, folder / "second")

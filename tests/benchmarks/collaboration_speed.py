@@ -1,10 +1,11 @@
 """CPU time of edits, previews and withdrawals. Usage: collaboration_speed.py [DOCUMENTS]"""
 
 import sys
-import time
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from timing import seconds
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -19,10 +20,8 @@ from support.corpus import news
 from support.desk import Desk
 
 
-def timed(label, function, *arguments):
-    started = time.process_time()
-    function(*arguments)
-    print(f"{label:28}{1000 * (time.process_time() - started):8.0f} ms", flush=True)
+def report(label, function, *arguments):
+    print(f"{label:28}{1000 * seconds(function, *arguments):8.0f} ms", flush=True)
 
 
 with TemporaryDirectory() as folder:
@@ -36,13 +35,13 @@ with TemporaryDirectory() as folder:
         given = [Verdict(d["id"], "topic", "cooking", kind) for d in documents[:5000]]
         verdicts.judge(runtime, desk.name, given, Actor(name, Role.EDITOR))
     merge, here = Merge("topic/sport/tennis", "topic/politics"), (runtime, desk.name)
-    timed("preview a merge", previews.preview, *here, merge)
-    timed("merge", edits.apply_edit, *here, merge, ADMIN)
-    timed("undo", edits.undo, *here, ADMIN)
-    timed("a page of disputes", history.disputes, *here)
-    timed(
+    report("preview a merge", previews.preview, *here, merge)
+    report("merge", edits.apply_edit, *here, merge, ADMIN)
+    report("undo", edits.undo, *here, ADMIN)
+    report("a page of disputes", history.disputes, *here)
+    report(
         "withdraw 5,000 verdicts", history.withdraw_since, *here, "b", datetime(2000, 1, 1), ADMIN
     )
     waiting = [Verdict(d["id"], "topic", "new", "harden") for d in documents[:5000]]
     (number,) = verdicts.judge(*here, waiting, Actor("c", Role.CONTRIBUTOR)).proposals
-    timed("accept 5,000 waiting labels", proposals.accept, *here, number, ADMIN)
+    report("accept 5,000 waiting labels", proposals.accept, *here, number, ADMIN)

@@ -5,12 +5,16 @@
 FOLDER holds 20news/train.jsonl.gz.
 """
 
-import gzip
+import json
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from corpora import documents
+from timing import seconds
 
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 PEER = """
@@ -25,25 +29,20 @@ linkage(squareform(distances, checks=False), "average")
 """
 
 
-def seconds(*arguments):
+def python(*arguments):
     """Processor time, the best of three."""
-    times = []
-    for _ in range(3):
-        start = sum(os.times()[2:4])
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        subprocess.run([sys.executable, *arguments], check=True, env=ONE_THREAD, **quiet)
-        times.append(sum(os.times()[2:4]) - start)
-    return min(times)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    run = partial(subprocess.run, [sys.executable, *arguments], check=True, env=ONE_THREAD, **quiet)
+    return min(seconds(run) for _ in range(3))
 
 
-with gzip.open(Path(sys.argv[1]) / "20news/train.jsonl.gz") as packed:
-    lines = packed.readlines()
+lines = [json.dumps(article) + "\n" for article in documents(Path(sys.argv[1], "20news"))]
 with TemporaryDirectory() as scratch:
     file, page = Path(scratch, "articles.jsonl"), Path(scratch, "report.html")
     variants = [[], ["--json"], ["--terms", "triplets", "--stem"], ["--report", page]]
     for size, runs in ((20, variants[:1]), (2000, variants), (5000, variants[:1])):
-        file.write_bytes(b"".join(lines[:: len(lines) // size][:size]))
-        print(f"{size} articles, scikit-learn and SciPy: {seconds('-c', PEER, file):.2f} s")
+        file.write_text("".join(lines[:: len(lines) // size][:size]))
+        print(f"{size} articles, scikit-learn and SciPy: {python('-c', PEER, file):.2f} s")
         for options in runs:
-            took = seconds("-m", "facetry_workers", "compare", file, *options)
+            took = python("-m", "facetry_workers", "compare", file, *options)
             print(f"{size} articles, facetry {options[:1]}: {took:.2f} s")

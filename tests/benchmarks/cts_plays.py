@@ -6,8 +6,9 @@ DATA/shakespeare holds xml/ and playtypes.tsv, with the columns file and playtyp
 
 import csv
 import sys
-import time
 from pathlib import Path
+
+from timing import timed
 
 from facetry import cts
 from facetry.learn.kernel.functions import TERM_KERNELS
@@ -28,9 +29,7 @@ labels = [{"classes": [{"name": row["playtype"]}]} for row in rows]
 
 
 def run(options):
-    started = time.process_time()
-    classifier = cts.train(plays[:19], labels[:19], options)
-    seconds = time.process_time() - started
+    classifier, (seconds, _) = timed(cts.train, plays[:19], labels[:19], options)
     computed = cts.classify(plays[19:], classifier, None, plays[:19])
     best = [max(label, key=lambda one: float(one.get("val"))).get("name") for label in computed]
     right = sum(name == row["playtype"] for name, row in zip(best, rows[19:], strict=True))

@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from learning_peers import read
+from corpora import examples
 from threadpoolctl import threadpool_limits
 
 from facetry import FacetClassifier
@@ -22,8 +22,8 @@ from facetry.domain.content import Content
 CORPORA = "20news banking77 thucnews trec reuters90"
 
 
-def sample(path, size, seed):
-    pairs = [pair for pair in zip(*read(path), strict=True) if len(pair[1]) == 1]
+def sample(folder, part, size, seed):
+    pairs = [pair for pair in zip(*examples(folder, part), strict=True) if len(pair[1]) == 1]
     return zip(*random.Random(seed).sample(pairs, min(size, len(pairs))), strict=True)
 
 
@@ -52,7 +52,7 @@ def measure(pairs, new, truth):
 
 
 def compare(folder, draw, seed, test):
-    texts, labels = sample(folder / "train.jsonl.gz", 5000, seed)
+    texts, labels = sample(folder, "train", 5000, seed)
     pairs = list(zip(texts, draw(labels), strict=True))
     return [*measure([pair for pair in pairs if pair[1]], *test), *measure(pairs, *test)]
 
@@ -62,7 +62,7 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         for corpus in sys.argv[2:] or CORPORA.split():
             folder = Path(sys.argv[1]) / corpus
-            test = tuple(sample(folder / "test.jsonl.gz", 2000, 0))
+            test = tuple(sample(folder, "test", 2000, 0))
             for draw in five_each, hundred:
                 means = np.mean([compare(folder, draw, seed, test) for seed in range(3)], axis=0)
                 print(corpus, draw.__name__, *(f"{x:.1f}" for x in means), sep=" | ", flush=True)

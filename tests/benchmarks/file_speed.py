@@ -5,9 +5,10 @@ DATA is a folder whose `skos` subfolder holds vocabularies. The documents are ge
 
 import random
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from timing import seconds, timed
 
 from facetry.domain.people import ADMIN
 from facetry.domain.vocabulary import Edition
@@ -31,13 +32,16 @@ def generated(labelled):
 
 def time_documents(folder, format, labelled):
     documents, path = list(generated(labelled)), folder / f"documents.{format}"
-    start = time.process_time()
     with path.open("wb") as file:
-        write_documents(documents, file, format)
-    written = time.process_time()
-    assert sum(1 for record in read_documents([path]) if record.document) == DOCUMENTS
-    rates = DOCUMENTS / (time.process_time() - written), DOCUMENTS / (written - start)
+        writing = seconds(write_documents, documents, file, format)
+    read, (reading, _) = timed(lambda: sum(1 for r in read_documents([path]) if r.document))
+    assert read == DOCUMENTS
+    rates = DOCUMENTS / reading, DOCUMENTS / writing
     print(f"{format}, {labelled=}: read {rates[0]:,.0f}/s, written {rates[1]:,.0f}/s")
+
+
+def import_file(runtime, path):
+    return import_vocabulary(runtime, path.name, Edition("subject", read_vocabulary(path)), ADMIN)
 
 
 with TemporaryDirectory() as scratch:
@@ -46,9 +50,5 @@ with TemporaryDirectory() as scratch:
         time_documents(Path(scratch), format, labelled=True)
     runtime = Runtime(Settings(Path(scratch)))
     for path in sorted(Path(sys.argv[1], "skos").iterdir()):
-        start = time.process_time()
-        edition = Edition("subject", read_vocabulary(path))
-        changes = import_vocabulary(runtime, path.name, edition, ADMIN)
-        print(
-            f"{path.name}: {changes.categories:,} categories, {time.process_time() - start:.2f} s"
-        )
+        changes, (taken, _) = timed(import_file, runtime, path)
+        print(f"{path.name}: {changes.categories:,} categories, {taken:.2f} s")

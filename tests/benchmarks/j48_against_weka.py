@@ -7,12 +7,12 @@ FOLDER holds MEKA's Music-train.arff, Music-test.arff and Enron.arff.
 
 import re
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from scipy.sparse import csr_array, hstack
+from timing import timed
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from classic.weka_peer import printed_tree, run_j48, same_tree
@@ -56,9 +56,8 @@ def compare_on_enron(folder, scratch):
     for label in chosen:
         output = run_j48("-t", one_label(data, label, scratch / "train.arff"), "-no-cv")
         theirs += float(re.search(r"to build model: ([\d.]+)", output)[1])
-        start = time.perf_counter()
-        tree = J48().fit(features, labels[:, label], attributes=data.attributes)
-        ours += time.perf_counter() - start
+        tree, fit = timed(J48().fit, features, labels[:, label], attributes=data.attributes)
+        ours += fit.elapsed
         same += same_tree(tree.describe(), printed_tree(output))
     print(f"Enron same trees {same}/{len(chosen)}, {ours:.2f} s, Weka {theirs:.2f} s")
 

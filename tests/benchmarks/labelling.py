@@ -7,16 +7,16 @@ the first facet is used. With --tune, a fifth of the training part stands in for
 """
 
 import argparse
-import gzip
 import io
 import json
 import random
-import time
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import corpora
 import numpy as np
+from timing import seconds
 
 from facetry.domain.documents import parse_document
 from facetry.domain.edits import Add, Set
@@ -35,12 +35,11 @@ from facetry.service.settings import Settings
 NAME, FACET = "default", "subject"
 
 
-def load(path):
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        rows = list(map(json.loads, lines))
+def load(folder, part):
+    rows = corpora.documents(folder, part)
     facet = next(iter(rows[0]["labels"]))
     return [
-        {"id": f"{path.name}{n}", "title": row.get("title", ""), "text": row["text"]}
+        {"id": f"{part}{n}", "title": row.get("title", ""), "text": row["text"]}
         | {"labels": {FACET: row["labels"].get(facet, [])}}
         for n, row in enumerate(rows)
     ]
@@ -141,30 +140,25 @@ def speed(train, _, options):
     """Processor time at 100,000 documents, for a first call and a second."""
     copies = [train[n % len(train)] | {"id": str(n)} for n in range(100_000 - options.labels)]
 
-    def timed(title, call):
-        seconds = []
-        for _ in range(2):
-            started = time.process_time()
-            call()
-            seconds.append(time.process_time() - started)
-        print(f"{title:28}{seconds[0]:.2f} s, then {seconds[1]:.2f} s")
+    def report(title, call):
+        print(f"{title:28}{seconds(call):.2f} s, then {seconds(call):.2f} s")
 
     with collection(bare(copies)) as runtime:
-        timed("review without a model", lambda: next_to_label(runtime, NAME, Request(), ADMIN))
+        report("review without a model", lambda: next_to_label(runtime, NAME, Request(), ADMIN))
         store(runtime, random.sample(train, options.labels))
         learning.learn(runtime, NAME)
         one = Request(f"{FACET}/{train[0]['labels'][FACET][0]}")
-        timed("review", lambda: next_to_label(runtime, NAME, Request(), ADMIN))
-        timed("review of one category", lambda: next_to_label(runtime, NAME, one, ADMIN))
-        timed("evaluate", lambda: evaluate(runtime, NAME))
-        timed("mistakes", lambda: probable_mistakes(runtime, NAME))
+        report("review", lambda: next_to_label(runtime, NAME, Request(), ADMIN))
+        report("review of one category", lambda: next_to_label(runtime, NAME, one, ADMIN))
+        report("evaluate", lambda: evaluate(runtime, NAME))
+        report("mistakes", lambda: probable_mistakes(runtime, NAME))
         values = iter((0.9, 0.95))
 
         def change_aim():
             edits.apply_edit(runtime, NAME, Set(FACET, {"precision_aim": next(values)}), ADMIN)
             learning.learn(runtime, NAME)
 
-        timed("a new aim", change_aim)
+        report("a new aim", change_aim)
 
 
 def main():
@@ -177,7 +171,7 @@ def main():
     parser.add_argument("--tune", action="store_true")
     options = parser.parse_args()
     random.seed(options.seed)
-    train, test = load(options.folder / "train.jsonl.gz"), load(options.folder / "test.jsonl.gz")
+    train, test = load(options.folder, "train"), load(options.folder, "test")
     random.shuffle(train)
     if options.tune:
         train, test = train[len(train) // 5 :], train[: len(train) // 5]

@@ -6,15 +6,14 @@ FOLDER holds reuters90/train.jsonl.gz and test.jsonl.gz. `large` thins those art
 into 100,000, and `wide` generates 100,000 documents in 5,000 categories.
 """
 
-import resource
 import string
 import sys
 from pathlib import Path
-from time import process_time
 
 import numpy as np
-from learning_peers import read
+from corpora import examples, variations
 from threadpoolctl import threadpool_limits
+from timing import peak_megabytes, seconds, timed
 
 from facetry.domain.content import Content
 from facetry.domain.decisions import Decisions
@@ -26,15 +25,12 @@ CHANCE = np.random.default_rng(0)
 
 
 def news(folder):
-    return *read(folder / "reuters90/train.jsonl.gz"), read(folder / "reuters90/test.jsonl.gz")[0]
+    return *examples(folder / "reuters90"), examples(folder / "reuters90", "test")[0]
 
 
 def large(folder):
     texts, labels, unseen = news(folder)
-    words = [np.array(text.split(), object) for text in texts]
-    picks = CHANCE.integers(len(texts), size=100_000)
-    thinned = [" ".join(words[n][CHANCE.random(len(words[n])) < 0.67]) for n in picks]
-    return thinned, [labels[n] for n in picks], unseen
+    return *zip(*variations(texts, labels, 100_000), strict=True), unseen
 
 
 def wide(_, documents=100_000, categories=5000):
@@ -60,34 +56,29 @@ def zipf(size, power):
     return lambda count: bounds.searchsorted(bounds[-1] * CHANCE.random(count))
 
 
-def timed(work, *arguments):
-    start = process_time()
-    return work(*arguments), process_time() - start
-
-
 def measure(texts, labels, unseen):
     draft = Draft(Schema())
     facet = draft.facet("subject")
     filed = [frozenset(draft.category(facet, path) for path in paths) for paths in labels]
     schema, pupil = draft.schema(), learner.Learner()
-    examples = [
+    lessons = [
         learner.Example(key, Content(text), Decisions(ids, ids, horizons=((1, schema.last_id),)))
         for key, (text, ids) in enumerate(zip(texts, filed, strict=True))
     ]
-    fitted, fit = timed(pupil.fit, schema, examples[:-3])
-    updates = [timed(lambda e: pupil.update(schema, [e]).parts(), e)[1] for e in examples[-3:]]
-    _, load = timed(lambda parts: model.Model.from_parts(parts).matrix, fitted.parts())
+    fitted, (fit, _) = timed(pupil.fit, schema, lessons[:-3])
+    updates = [seconds(lambda e: pupil.update(schema, [e]).parts(), e) for e in lessons[-3:]]
+    load = seconds(lambda parts: model.Model.from_parts(parts).matrix, fitted.parts())
 
     def answer(texts):
         return fitted.choose(fitted.score(list(map(Content, texts))), schema)
 
-    batch = min(timed(answer, unseen)[1] for _ in range(9))
-    single = np.median([timed(answer, [text])[1] for text in unseen])
+    batch = min(seconds(answer, unseen) for _ in range(9))
+    single = np.median([seconds(answer, [text]) for text in unseen])
     return (
         f"fit {fit:.1f} s, one more label {np.median(updates):.2f} s, load {load:.2f} s, "
         f"{len(unseen) / batch:,.0f} documents a second, one alone {1e6 * single:.0f} µs, "
-        f"20 MB {timed(answer, [(' '.join(unseen) * 20)[: 20 * 2**20]])[1]:.2f} s, "
-        f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB"
+        f"20 MB {seconds(answer, [(' '.join(unseen) * 20)[: 20 * 2**20]]):.2f} s, "
+        f"peak {peak_megabytes() / 1000:.1f} GB"
     )
 
 

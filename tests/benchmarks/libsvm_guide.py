@@ -5,13 +5,13 @@ DATA/svmguide holds the guide's files. The race needs Debian's libsvm-tools.
 """
 
 import json
-import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from timing import timed
 
 from facetry.classic import libsvm
 from facetry.learn.cores import available_cores
@@ -51,22 +51,22 @@ def table(folder):
         print(f"{name}:", ", ".join(f"{accuracy(*data, settings):.3%}" for data, settings in runs))
 
 
-def timed(command, folder):
-    before, started = sum(os.times()[2:4]), time.perf_counter()
-    output = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
-    wall, cpu = time.perf_counter() - started, sum(os.times()[2:4]) - before
-    return f"{wall:.1f} s, {cpu:.1f} s of CPU", output.splitlines()[-1]
+def run(command, folder):
+    """The timing, and the last line of output."""
+    options = {"cwd": folder, "capture_output": True, "text": True, "check": True}
+    done, timing = timed(subprocess.run, command, **options)
+    return timing, done.stdout.splitlines()[-1]
 
 
 def race(folder, name):
     files = folder / name, folder / f"{name}.t"
     with TemporaryDirectory() as scratch:
         easy = [sys.executable, "-m", "facetry_workers", "libsvm", "easy", *files, "--json"]
-        taken, output = timed(easy, scratch)
+        taken, output = run(easy, scratch)
         print(f"{name}, facetry libsvm easy: {taken}; {json.loads(output)}")
         tools = shutil.which("svm-grid"), shutil.which("svm-train")
         arguments = tools[0], str(available_cores()), f"{name}.scale", tools[1]
-        taken, output = timed([sys.executable, "-c", THEIR_GRID, *arguments], scratch)
+        taken, output = run([sys.executable, "-c", THEIR_GRID, *arguments], scratch)
         print(f"{name}, svm-grid alone on {available_cores()} cores: {taken}; {output}")
 
 

@@ -6,13 +6,13 @@ FOLDER holds 20news/. The other groups are learned from 3,000 training articles,
 articles arrive without labels. Each line describes the proposal that fits the group best.
 """
 
-import gzip
-import json
 import random
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from corpora import documents
+from timing import timed
 
 from facetry.domain.documents import parse_document
 from facetry.domain.filters import Filter
@@ -25,11 +25,6 @@ from facetry.service.settings import Settings
 NAME = "default"
 
 
-def articles(part):
-    with gzip.open(Path(sys.argv[1]) / f"20news/{part}.jsonl.gz") as lines:
-        return list(map(json.loads, lines))
-
-
 def group_of(article):
     return article["labels"]["group"][0]
 
@@ -40,9 +35,9 @@ def recover(runtime, left_out):
     intake.submit(runtime, NAME, list(map(parse_document, known)), ADMIN)
     list(schedule.train(runtime, NAME))
     intake.submit(runtime, NAME, list(map(parse_document, arriving)), ADMIN)
-    started = time.process_time()
-    groups = discovery.propose_groups(runtime, NAME, Filter(unfiled=("group",)), ADMIN).groups
-    seconds = time.process_time() - started
+    among = Filter(unfiled=("group",))
+    proposed, (seconds, _) = timed(discovery.propose_groups, runtime, NAME, among, ADMIN)
+    groups = proposed.groups
     wanted = {f"new {article['id']}" for article in test if group_of(article) == left_out}
     unfiled = sum(len(wanted.intersection(group.ids)) for group in groups)
     best = max(groups, key=lambda g: len(wanted.intersection(g.ids)) / (g.size + unfiled))
@@ -56,7 +51,8 @@ def recover(runtime, left_out):
     )
 
 
-train, test = random.Random(0).sample(articles("train"), 3000), articles("test")
+corpus = Path(sys.argv[1], "20news")
+train, test = random.Random(0).sample(documents(corpus), 3000), documents(corpus, "test")
 for left_out in sorted(set(map(group_of, test)))[:: int(sys.argv[2]) if sys.argv[2:] else 1]:
     with TemporaryDirectory() as scratch:
         recover(Runtime(Settings(Path(scratch))), left_out)

@@ -7,8 +7,9 @@ import sys
 from unittest.mock import patch
 
 import numpy as np
-from learning_speed import timed, wide
+from learning_speed import wide
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 from facetry import FacetClassifier
 from facetry.domain.content import Content
@@ -34,7 +35,7 @@ if __name__ == "__main__":
     texts, labels, _ = wide(None, documents + TESTED, categories)
     for name, settings in FITS.items():
         with threadpool_limits(1), patch.multiple(training, **settings):
-            fitted, seconds = timed(FacetClassifier().fit, texts[TESTED:], labels[TESTED:])
+            fitted, (seconds, _) = timed(FacetClassifier().fit, texts[TESTED:], labels[TESTED:])
         weights = sum(len(each.features) for each in fitted.model_.weights.values())
         f1 = f1_at_top(fitted, texts[:TESTED], labels[:TESTED])
         print(

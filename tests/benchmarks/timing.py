@@ -5,6 +5,7 @@ Linux only.
 
 import os
 import resource
+import statistics
 import time
 from collections import defaultdict
 from contextlib import suppress
@@ -33,6 +34,14 @@ def timed(work, *arguments, **options):
 def seconds(work, *arguments, **options):
     """The processor time of the call."""
     return timed(work, *arguments, **options)[1].processor
+
+
+def best(timings):
+    return Timing(*map(min, zip(*timings, strict=True)))
+
+
+def median(timings):
+    return Timing(*map(statistics.median, zip(*timings, strict=True)))
 
 
 def with_servers(work, pids):

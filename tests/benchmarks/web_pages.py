@@ -4,11 +4,11 @@ Usage: web_pages.py FOLDER [documents|categories]. The collections are built in 
 """
 
 import random
-import statistics
 import sys
-import time
 from itertools import accumulate
 from pathlib import Path
+
+from timing import median, timed
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -64,14 +64,14 @@ def measure(visitor, collection, page, values):
     visitor.client.params = {"collection": collection}
     runs = []
     for _ in range(1 + REPEATS):
-        wall, processor = time.perf_counter(), time.process_time()
-        response = send(page, **values)
-        runs.append((time.perf_counter() - wall, time.process_time() - processor))
+        response, timing = timed(send, page, **values)
+        runs.append(timing)
         assert response.status_code == 200, response.text
-    wall, processor = (1000 * statistics.median(column) for column in zip(*runs[1:], strict=True))
+    processor, wall = (1000 * seconds for seconds in median(runs[1:]))
+    first = 1000 * runs[0].processor
     print(
         f"{collection:10} {page:10} {processor:6.0f} ms CPU {wall:6.0f} ms wall; first "
-        f"{1000 * runs[0][1]:6.0f} ms CPU; {len(response.content) // 1000:3} kB {values or ''}",
+        f"{first:6.0f} ms CPU; {len(response.content) // 1000:3} kB {values or ''}",
         flush=True,
     )
 

@@ -21,7 +21,7 @@ from benchmarks.everything.feature import LOCAL, SERVED, Skipped
 from benchmarks.everything.features import SUBJECTS, building
 from benchmarks.everything.inputs import Inputs
 from benchmarks.everything.report import Report, milliseconds
-from benchmarks.timing import Timing, with_servers
+from benchmarks.timing import best, with_servers
 from support.servers import Postgres
 
 DATABASES = ["sqlite", "postgresql"]
@@ -67,9 +67,9 @@ class Round:
             runs -= 1
         while len(timings) < runs and sum(run.processor for run in timings) < _ENOUGH_SECONDS:
             timings.append(with_servers(work, bench.servers(interface in SERVED)))
-        best = Timing(*map(min, zip(*timings, strict=True)))
-        self.report.add(feature, interface, self.database, self.size, best)
-        took = f"{milliseconds(best.processor)} ms, {milliseconds(best.elapsed)} elapsed"
+        timing = best(timings)
+        self.report.add(feature, interface, self.database, self.size, timing)
+        took = f"{milliseconds(timing.processor)} ms, {milliseconds(timing.elapsed)} elapsed"
         print(f"{self._step(feature, interface)}: {took}", file=sys.stderr)
 
     @contextmanager
