@@ -29,6 +29,21 @@ def test_out_of_fold_figures_cover_each_category_and_its_parent(trained, http):
     assert 0 < tennis["threshold"] < 1 and not tennis["short_of_examples"]
 
 
+def test_the_figures_follow_each_verdict_edit_and_model(trained, http):
+    def measured():
+        found = http.get("/evaluation").json()
+        curve = http.get("/precision-recall", params={"path": "topic/cooking"}).json()
+        return found["model"], rows(found["facets"][0])["cooking"]["support"], curve["support"]
+
+    assert measured() == measured() == (1, 15, 15)
+    trained.judge("reject", "cooking-0", "topic/cooking")
+    assert measured() == (1, 14, 14)
+    trained.edit(Merge("topic/politics", "topic/cooking"))
+    assert measured() == (1, 29, 29)
+    trained.train()
+    assert measured() == (2, 29, 29)
+
+
 def test_out_of_fold_figures_are_not_flattered_by_memory(local):
     noise = [
         {"text": f"{text('cooking', n)} only{n}", "labels": {"topic": "ab"[n % 2]}}

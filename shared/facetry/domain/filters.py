@@ -11,6 +11,7 @@ from facetry.domain.paths import fold
 
 MAX_QUERY_LENGTH = 256
 MAX_CONDITIONS = 100
+MAX_PAGE = 1000
 
 Filed = Literal["hard", "soft", "both"]
 """`hard` is a person's yes, and `soft` a suggestion."""
@@ -51,6 +52,11 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     @property
     def needs_search(self) -> bool:
         return bool(self.query.strip() or self.metadata)
+
+
+def check_limit(limit: int) -> None:
+    if not 0 <= limit <= MAX_PAGE:
+        raise BadInput(f"`limit` runs from 0 to {MAX_PAGE:,}, not {limit:,}.")
 
 
 def metadata_conditions(pairs: Iterable[str]) -> dict[str, Any]:

@@ -92,8 +92,7 @@ def _texts_by_id(files: list[str], options: ReadOptions) -> dict[str, str]:
     texts: dict[str, str] = {}
     notes: dict[str, dict[str, None]] = {}
     for record in islice(read_documents(files, options), MAX_DOCUMENTS + 1):
-        if (document := record.document) is None:
-            raise record.error or BadInput(f"{record.where} cannot be read.")
+        document = record.required()
         try:
             text = text_and_terms(document.text)[0] if document.format == "xml" else document.text
         except BadInput as error:

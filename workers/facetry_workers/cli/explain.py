@@ -1,8 +1,8 @@
 """`facetry explain` and `facetry experiment`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -18,7 +18,6 @@ from facetry_workers.cli._reports import Report
 
 if TYPE_CHECKING:
     from facetry.domain.documents import Document
-    from facetry.formats.documents import Record
 
 app = typer.Typer()
 
@@ -59,7 +58,7 @@ def explain(
 
     subject: Text = given[0]
     if text is not None:
-        (subject,) = _documents(read_texts([text]))
+        (subject,) = (record.required() for record in read_texts([text]))
     elif file is not None:
         subject, *more = islice(_unlabelled(file, options), 2)
         if more:
@@ -150,7 +149,8 @@ def _by_label(files: list[str], facet: str, options: ReadOptions) -> dict[str, l
     from facetry.formats.documents import read_documents
 
     texts, spellings = defaultdict(list), dict[str, str]()
-    for document in _documents(read_documents(files, replace(options, known_facets=(facet,)))):
+    for record in read_documents(files, replace(options, known_facets=(facet,))):
+        document = record.required()
         labels = {fold(name): paths for name, paths in (document.labels or {}).items()}
         if len(paths := labels.get(fold(facet), [])) > 1:
             raise BadInput(f"{document.id} has several labels in {facet!r}; a class takes one.")
@@ -167,15 +167,7 @@ def _unlabelled(source: str, options: ReadOptions) -> Iterator["Document"]:
 
     from facetry.formats.documents import read_documents
 
-    documents = _documents(read_documents([source], replace(options, ignore_labels=True)))
-    if (first := next(documents, None)) is None:
+    records = iter(read_documents([source], replace(options, ignore_labels=True)))
+    if (first := next(records, None)) is None:
         raise BadInput(f"{source} holds no document.")
-    yield first
-    yield from documents
-
-
-def _documents(records: Iterable["Record"]) -> Iterator["Document"]:
-    for record in records:
-        if record.document is None:
-            raise record.error or BadInput(f"{record.where} cannot be read.")
-        yield record.document
+    return (record.required() for record in chain([first], records))

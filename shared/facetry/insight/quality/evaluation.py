@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from facetry.domain.decisions import Decisions
+from facetry.domain.results import Answer
 from facetry.domain.schema import Facet, Schema
 from facetry.learn.measures import f_measure
 
@@ -22,6 +23,11 @@ class Outcome(Struct, frozen=True, gc=False):
     decisions: Decisions
     suggested: tuple[int, ...]
     ranked: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, decisions: Decisions, answer: Answer) -> "Outcome":
+        ranked = tuple(id for id, _ in answer.candidates or ())
+        return cls(decisions, tuple(id for id, _ in answer.suggestions), ranked)
 
     def taken(self, schema: Schema) -> set[int]:
         """A suggestion also counts for its ancestors."""

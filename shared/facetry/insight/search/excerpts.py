@@ -5,7 +5,7 @@ from itertools import chain, pairwise
 
 from msgspec import Struct
 
-from facetry.insight.search.postings import bare
+from facetry.insight.search.accents import bare
 from facetry.text.tokens import fold, spans, words
 
 _LENGTH = 240

@@ -3,8 +3,6 @@
 A key holds a term's hash, then a document's place in the segment, then the term's weight there.
 """
 
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -14,6 +12,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from facetry.domain.batches import in_batches
+from facetry.insight.search.accents import with_bare_forms
 from facetry.text.tokens import LETTER, UNSPACED, character_kinds, fold
 
 PLACE_BITS, _WEIGHT_BITS, _BUCKET_BITS = 13, 8, 10
@@ -21,7 +20,6 @@ SEGMENT_SIZE = 2**PLACE_BITS
 _TERM_SHIFT = PLACE_BITS + _WEIGHT_BITS
 _BELOW_TERM = np.uint64(2**_TERM_SHIFT - 1)
 _HEAVIEST = 2**_WEIGHT_BITS - 1
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 Keys = NDArray[np.uint64]
@@ -64,7 +62,7 @@ def index(documents: Iterable[tuple[int, str, Iterable[str]]]) -> Keys:
     parts = [np.empty(0, np.uint64)]
     for group in in_batches(documents, lambda document: len(document[1])):
         places = np.array([place for place, _, _ in group], np.uint64) << _WEIGHT_BITS
-        terms, ends = hashed([_with_bare_forms(fold(text)) for _, text, _ in group])
+        terms, ends = hashed([with_bare_forms(fold(text)) for _, text, _ in group])
         keys, counts = _runs(np.sort(terms | np.repeat(places, np.diff(ends, prepend=0))))
         weights, owners = 1 + np.log(counts), places_of(keys)
         weights /= np.sqrt(np.bincount(owners, weights**2))[owners]
@@ -135,19 +133,6 @@ def frequency_in(table: Keys, terms: Keys) -> NDArray[np.intp]:
         return np.zeros(len(terms), np.intp)
     nearest = table[np.searchsorted(table, terms).clip(max=len(table) - 1)]
     return np.where(terms_of(nearest) == terms, nearest & _BELOW_TERM, 0).astype(np.intp)
-
-
-def bare(word: str) -> str:
-    """Without the accents of Latin, Greek and Cyrillic letters."""
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
-
-
-def _with_bare_forms(folded: str) -> str:
-    """So that "cafe" finds "café", while "café" finds only itself."""
-    if folded.isascii() or bare(folded) == folded:
-        return folded
-    forms = (form for word in folded.split() if not word.isascii() and (form := bare(word)) != word)
-    return " ".join([folded, *forms])
 
 
 def _whole(value: str) -> int:

@@ -10,12 +10,11 @@ from facetry.domain.decisions import UNDECIDED
 from facetry.domain.errors import BadInput, Conflict
 from facetry.domain.people import Actor, Role
 from facetry.domain.schema import Schema
-from facetry.insight.quality.evaluation import Learned, figures, is_decided
+from facetry.insight.quality.evaluation import Learned, Outcome, figures, is_decided
 from facetry.insight.quality.learning_curve import FacetCurve, curve_of
 from facetry.learn.aims import without_aims
 from facetry.learn.learner import Example, Learner
 from facetry.learn.model import Model
-from facetry.service.quality.evaluation import outcome_of
 from facetry.service.quality.labelled import labelled
 from facetry.service.runtime import Runtime
 from facetry.store import documents
@@ -97,6 +96,6 @@ def _split(examples: list[Example], repeat: int, held: int) -> tuple[list[Exampl
 def _f1(model: Model, schema: Schema, examples: Sequence[Example]) -> dict[str, float]:
     scored = [(each.decisions, each.content) for each in examples[:_MOST_SCORED] if each.content]
     answers = model.choose(model.score([content for _, content in scored]), schema)
-    outcomes = map(outcome_of, (decisions for decisions, _ in scored), answers)
+    outcomes = map(Outcome.of, (decisions for decisions, _ in scored), answers)
     measured = figures(outcomes, schema, Learned(), 1)
     return {each.facet: each.micro_f1 for each in measured if each.micro_f1 is not None}

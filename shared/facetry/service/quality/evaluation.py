@@ -1,7 +1,7 @@
 """Measuring the live model: out of fold on the stored labels, or on documents from a file."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, json
 
@@ -17,14 +17,12 @@ from facetry.domain.results import Answer
 from facetry.domain.schema import Schema
 from facetry.domain.statements import Statement
 from facetry.formats.records import Record
-from facetry.insight.quality.evaluation import FacetFigures, Learned, Outcome, figures, share
+from facetry.insight.quality.evaluation import FacetFigures, Outcome, figures, share
 from facetry.insight.quality.tradeoff import Tradeoff, cuts
-from facetry.learn.aims import aimed, enforce
-from facetry.learn.replay import Replay
 from facetry.service.live import Live
 from facetry.service.quality import aims
-from facetry.service.quality.labelled import Labelled, labelled
-from facetry.service.quality.models import with_held_out
+from facetry.service.quality.labelled import Labelled
+from facetry.service.quality.out_of_fold import OutOfFold, out_of_fold, with_held_out
 from facetry.service.runtime import Runtime, View
 from facetry.store import documents
 
@@ -62,42 +60,38 @@ def evaluate(
     live = with_held_out(runtime, name)
     warnings: list[str] = []
     with runtime.view(name) as view:
-        schema, known = view.schema, labelled(runtime, view)
-        if records is None:
-            by_number = _out_of_fold(Replay(live.required(), schema), live, schema, known, k)
-            outcomes = list(by_number.values())
-            values = _stored_values(view, list(by_number), by) if by else []
-            if view.collection.has_unlearned_changes:
-                warnings.append("Some changes are not learned yet. Run `facetry train` first.")
-    if records is not None:
-        trial = _FileTrial(live, schema, k, by)
-        for batch in in_batches(_documents(records), lambda each: len(each.text)):
-            trial.add(batch, _count_learned(runtime, name, batch, known))
+        folds, schema = out_of_fold(runtime, view, live), view.schema
+        values = _stored_values(view, list(folds.confidences), by) if by and records is None else []
+    if records is None:
+        size, whole = len(folds.confidences), folds.remembered(_figures, k)
+        outcomes = list(folds.outcomes(k).values()) if by else []
+        if view.collection.has_unlearned_changes:
+            warnings.append("Some changes are not learned yet. Run `facetry train` first.")
+    else:
+        trial, read = _FileTrial(live, schema, k, by), (record.required() for record in records)
+        for batch in in_batches(read, lambda document: len(document.text)):
+            trial.add(batch, _count_learned(runtime, name, batch, folds.known))
         schema, outcomes = trial.outcomes()
+        size, whole = len(outcomes), figures(outcomes, schema, folds.learned, k)
         values, warnings = trial.values, trial.warnings()
-    examples = Counter(id for each in known.values() for id in each.decisions.yes)
-    learned = Learned(_thresholds(live, view.schema), examples)
     groups = [
-        Group(value, len(own), figures(own, schema, learned, k))
+        Group(value, len(own), figures(own, schema, folds.learned, k))
         for value, own in (_grouped(outcomes, values, by) if by else ())
     ]
-    whole, standing = figures(outcomes, schema, learned, k), aims.described(live, view.schema)
-    return Evaluation(
-        live.version, records is None, len(outcomes), k, whole, by, groups, standing, warnings
-    )
+    standing = aims.described(live, view.schema)
+    return Evaluation(live.version, records is None, size, k, whole, by, groups, standing, warnings)
 
 
 def precision_recall(runtime: Runtime, name: str, path: str) -> Tradeoff:
     """Out of fold, for the category at a path that begins with its facet."""
     live = with_held_out(runtime, name)
     with runtime.view(name) as view:
-        schema, known = view.schema, labelled(runtime, view)
-    category, replay = schema.category_at(path), Replay(live.required(), schema)
-    outcomes, judged, taken = _out_of_fold(replay, live, schema, known, k=0), [], []
-    for number, scored in zip(replay.keys, replay.confidences(), strict=True):
-        if number in known and (truth := known[number].decisions.of(category)) is not None:
-            judged.append((dict(scored).get(category.id, 0.0), truth))
-            if category.id in outcomes[number].taken(schema):
+        folds, schema = out_of_fold(runtime, view, live), view.schema
+    category, judged, taken = schema.category_at(path), [], []
+    for number, outcome in folds.remembered(OutOfFold.outcomes).items():
+        if (truth := outcome.decisions.of(category)) is not None:
+            judged.append((dict(folds.confidences[number]).get(category.id, 0.0), truth))
+            if category.id in outcome.taken(schema):
                 taken.append(truth)
     support = sum(truth for _, truth in judged)
     if not support:
@@ -109,33 +103,14 @@ def precision_recall(runtime: Runtime, name: str, path: str) -> Tradeoff:
         support=support,
         negatives=len(judged) - support,
         points=cuts(judged),
-        threshold=_thresholds(live, schema).get(category.id),
+        threshold=folds.learned.thresholds.get(category.id),
         precision=share(sum(taken), len(taken)) if support < len(judged) else None,
         recall=share(sum(taken), support),
     )
 
 
-def outcome_of(decisions: Decisions, answer: Answer) -> Outcome:
-    suggested, ranked = (
-        tuple(id for id, _ in x) for x in (answer.suggestions, answer.candidates or ())
-    )
-    return Outcome(decisions, suggested, ranked)
-
-
-def _out_of_fold(
-    replay: Replay, live: Live, schema: Schema, known: Mapping[int, Labelled], k: int
-) -> dict[int, Outcome]:
-    answers = replay.answers()
-    enforce(live.required().header.aims, answers, schema, out_of_fold=True)
-    if k:
-        # Twice as deep, since categories that are unknown for a document drop out of its ranking.
-        for answer, candidates in zip(answers, replay.candidates(2 * k), strict=True):
-            answer.candidates = candidates
-    return {
-        number: outcome_of(known[number].decisions, answer)
-        for number, answer in zip(replay.keys, answers, strict=True)
-        if number in known
-    }
+def _figures(folds: OutOfFold, k: int) -> list[FacetFigures]:
+    return figures(folds.outcomes(k).values(), folds.schema, folds.learned, k)
 
 
 class _FileTrial:
@@ -166,7 +141,7 @@ class _FileTrial:
         distinct = dict.fromkeys(said for said, _ in self.said)
         schema = statements.grown(self.schema, (each for said in distinct for each in said))
         decided = {said: self._decide(said, schema) for said in distinct}
-        return schema, [outcome_of(decided[said], answer) for said, answer in self.said]
+        return schema, [Outcome.of(decided[said], answer) for said, answer in self.said]
 
     def warnings(self) -> list[str]:
         found = []
@@ -187,13 +162,6 @@ class _FileTrial:
             self.strange |= {f"{statement.facet}/{path}" for path in claim.missing}
             claim.apply(labelling, Stamp("", 0))
         return labelling.decide(schema)
-
-
-def _documents(records: Iterable[Record]) -> Iterator[Document]:
-    for record in records:
-        if record.document is None:
-            raise record.error or BadInput(record.where)
-        yield record.document
 
 
 def _count_learned(
@@ -228,14 +196,3 @@ def _grouped(
     if len(groups) > MAX_GROUPS:
         raise TooLarge(f"{by!r} has {len(groups):,} values, and the limit is {MAX_GROUPS}.")
     return sorted(groups.items(), key=lambda group: -len(group[1]))
-
-
-def _thresholds(live: Live, schema: Schema) -> dict[int, float]:
-    """As the precision aims have raised them. A category that an aim holds back has none."""
-    thresholds = {id: round(value, 4) for id, value in live.required().thresholds.items()}
-    standing = aims.of_live(live, schema)
-    for id, setter in aimed(schema).items():
-        usual = thresholds.pop(id, 0.0)
-        if (needed := standing[setter.id].threshold) is not None:
-            thresholds[id] = max(usual, needed)
-    return thresholds

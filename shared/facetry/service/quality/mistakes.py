@@ -1,6 +1,6 @@
 """Labels that are probably mistakes: those that the model disputes when it has not seen them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -10,9 +10,8 @@ from msgspec import Struct
 from facetry.domain.decisions import Decisions
 from facetry.domain.results import Scored, Suggestion, named
 from facetry.domain.schema import Schema
-from facetry.learn.replay import Replay
-from facetry.service.quality.labelled import labelled, opening
-from facetry.service.quality.models import with_held_out
+from facetry.service.quality.labelled import opening
+from facetry.service.quality.out_of_fold import OutOfFold, out_of_fold, with_held_out
 from facetry.service.runtime import Runtime
 from facetry.store import documents, review
 
@@ -51,23 +50,14 @@ def probable_mistakes(
 ) -> Mistakes:
     """Likeliest first, within a facet or category. Repeating a label as a verdict settles it."""
     live = with_held_out(runtime, name)
-    model = live.required()
     with runtime.view(name) as view:
-        schema, known = view.schema, labelled(runtime, view)
-        within = set(schema.categories)
+        schema, within = view.schema, set(view.schema.categories)
         if path:
             node = schema.node(path).id
             within = {node, *schema.descendants(node)}
-        examples = Counter(id for each in known.values() for id in each.decisions.yes)
-        judge, replay = _Judge(schema, model.exclusive, examples), Replay(model, schema)
-        disputes = [
-            dispute
-            for number, scored in zip(replay.keys, replay.confidences(), strict=True)
-            if number in known
-            for dispute in judge.disputes(number, known[number].decisions, scored)
-            if dispute.doubt > _LEAST_DOUBT and not within.isdisjoint(_categories(dispute))
-        ]
-        remaining, found = iter(sorted(disputes, key=lambda each: -each.doubt)), list[Mistake]()
+        disputes = out_of_fold(runtime, view, live).remembered(_disputes)
+        remaining = (each for each in disputes if not within.isdisjoint(_categories(each)))
+        found: list[Mistake] = []
         while len(found) < limit and (chunk := list(islice(remaining, min(_CHUNK, 2 * limit)))):
             numbers = [each.number for each in chunk]
             settled = review.confirmed(view.conn, numbers)
@@ -78,6 +68,18 @@ def probable_mistakes(
                     pair = (x and named([x], schema)[0] for x in (each.doubted, each.missing))
                     found.append(Mistake(row.id, row.title, opening(row), doubt, *pair))
     return Mistakes(live.version, found[:limit])
+
+
+def _disputes(folds: OutOfFold) -> list[_Dispute]:
+    """Likeliest first."""
+    judge = _Judge(folds.schema, folds.live.required().exclusive, folds.learned.examples)
+    disputes = (
+        dispute
+        for number, scored in folds.confidences.items()
+        for dispute in judge.disputes(number, folds.known[number].decisions, scored)
+        if dispute.doubt > _LEAST_DOUBT
+    )
+    return sorted(disputes, key=lambda each: -each.doubt)
 
 
 class _Judge(NamedTuple):

@@ -25,17 +25,6 @@ class KeptModel(Struct):
     """By facet, the out-of-fold `micro_f1` and `macro_f1` on the labels of that time."""
 
 
-def with_held_out(runtime: Runtime, name: str) -> live.Live:
-    """The live model with its out-of-fold results, whose damage shows only when they are read."""
-    found = live.live_model(runtime, name)
-    try:
-        _ = found.required().held_out
-    except DamagedModel as damage:
-        live.fall_back(runtime, name, damage)
-        return with_held_out(runtime, name)
-    return found
-
-
 def listed(runtime: Runtime, name: str) -> list[KeptModel]:
     """Newest first."""
     with runtime.view(name) as view:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from facetry.domain.errors import BadInput, Conflict, TooLarge
-from facetry.domain.filters import Filter, Order, field_values
+from facetry.domain.filters import Filter, Order, check_limit, field_values
 from facetry.domain.limits import MAX_BATCH
 from facetry.domain.paths import split_facet
 from facetry.domain.people import Actor, Role
@@ -26,7 +26,6 @@ from facetry.service.verdicts import Judged, judge_within
 from facetry.store import indexes
 from facetry.store.documents import Stored
 
-MAX_PAGE = 1000
 _RANK_STEPS = 2**20
 _POSITIONS = 2**32
 
@@ -139,11 +138,6 @@ def verdict_at(document: str, path: str, kind: Kind) -> Verdict:
         raise BadInput(f"Name the facet and then the category, as in topic/{path}.")
     raw = {"document": document, "facet": facet, "category": category, "verdict": kind}
     return parse_verdict(raw)
-
-
-def check_limit(limit: int) -> None:
-    if not 0 <= limit <= MAX_PAGE:
-        raise BadInput(f"`limit` runs from 0 to {MAX_PAGE:,}, not {limit:,}.")
 
 
 def select(index: Index, filter: Filter) -> tuple[Selection, NDArray[np.float64]]:

@@ -1,6 +1,8 @@
 """Comparing pasted texts and stored documents with each other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cache
 from typing import NamedTuple
 
 from facetry.domain.documents import Document
@@ -39,22 +41,16 @@ def compare_documents(
         raise BadInput(f"A server allows {MAX_SECONDS} s at most. For more, use `facetry compare`.")
     texts: dict[str, str] = {}
     characters = 0
-    for document in _fetched(runtime, name, documents):
-        id = (by_title and document.title) or document.id
-        while id in texts:  # copies are worth finding
-            id = f"{id} #{len(texts) + 1}"
-        texts[id] = read(document)[0]
-        if (characters := characters + len(texts[id])) > MAX_BODY_BYTES:
-            raise TooLarge(f"The texts come to over {MAX_BODY_BYTES // 2**20} MB. Compare fewer.")
+    with ExitStack() as stack:
+        # Opened on demand, since texts that are not stored need no collection.
+        view = cache(lambda: stack.enter_context(runtime.view(name)))
+        for each in documents:
+            document = stored_row(view(), each).document() if isinstance(each, str) else each
+            id = (by_title and document.title) or document.id
+            while id in texts:  # copies are worth finding
+                id = f"{id} #{len(texts) + 1}"
+            texts[id] = read(document)[0]
+            if (characters := characters + len(texts[id])) > MAX_BODY_BYTES:
+                raise TooLarge(f"The texts are over {MAX_BODY_BYTES // 2**20} MB. Compare fewer.")
     ordered = list(texts.values())
     return Compared(compare(list(texts), ordered, options), ordered)
-
-
-def _fetched(
-    runtime: Runtime, name: str, documents: Sequence[str | Document]
-) -> Iterator[Document]:
-    for document in documents:
-        if isinstance(document, str):
-            with runtime.view(name) as view:
-                document = stored_row(view, document).document()
-        yield document

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from facetry.domain.batches import in_batches
 from facetry.domain.content import Content
 from facetry.domain.errors import BadInput
-from facetry.domain.filters import Filter
+from facetry.domain.filters import Filter, check_limit
 from facetry.domain.people import Actor, Role
 from facetry.insight.search import duplicates, postings
 from facetry.insight.search.filing import Positions
 from facetry.insight.search.postings import Keys
 from facetry.service.reading import stored_row
 from facetry.service.runtime import Runtime
-from facetry.service.search.browsing import Hit, check_limit, hit, hits, select
+from facetry.service.search.browsing import Hit, hit, hits, select
 from facetry.service.search.indexing import Index, open_index
 
 THRESHOLD = 0.8

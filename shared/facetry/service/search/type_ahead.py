@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from facetry.domain.filters import Filter
+from facetry.domain.filters import Filter, check_limit
 from facetry.domain.people import Actor, Role
 from facetry.domain.schema import Category, Schema
-from facetry.insight.search.postings import bare
+from facetry.insight.search.accents import bare
 from facetry.service.runtime import Runtime
-from facetry.service.search.browsing import check_limit
 from facetry.text.tokens import words
 
 
