@@ -77,6 +77,21 @@ def test_ten_times_the_input_is_about_ten_times_the_work(make_job):
     assert calls(make_job(300)) < 12 * calls(make_job(30))
 
 
+def test_later_categories_below_a_no_add_no_work_to_a_reading():
+    schema = grown(Schema(), "t", ["a", *nested(5)])
+    labelling = labelled(schema, ["a"])
+
+    def reading_after(size):
+        later = grown(schema, "t", nested(size))
+        labelled(schema, []).decide(later)
+        with Profile() as profile:
+            decisions = labelling.decide(later)
+        assert decisions.of(later.category_at(f"t/{nested(size)[-1]}")) is False
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert reading_after(300) < 2 * reading_after(30)
+
+
 def test_a_later_vocabulary_in_another_facet_costs_a_document_nothing():
     schema = grown(Schema(), "t", ["a", "b"])
     labelling, result = labelled(schema, ["a"]), Result("d", None, [], {})

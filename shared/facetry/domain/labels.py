@@ -106,7 +106,10 @@ class _Reading:
 
     def decisions(self) -> Decisions:
         no, unknown = set(), set()
-        exceptions = set(self._exceptions()) - self.yes
+        grown: dict[int, frozenset[int]] = {}
+        for facet, horizon in self.horizons.items():
+            grown |= self.schema.grown_after(facet, horizon)
+        exceptions = {*self._exceptions(), *grown} - self.yes
         concerned = exceptions.union(*map(self.schema.implied_yes, exceptions))
         ruled_out = set(filter(self._ruled_out, concerned))
         for id in exceptions:
@@ -116,21 +119,20 @@ class _Reading:
                 no.add(id)
             elif covered and not is_no:
                 unknown.add(id)
+        no = no.union(*(grown[id] for id in ruled_out.intersection(grown))) - self.yes
         horizons = tuple(sorted(self.horizons.items()))
         return Decisions(
             frozenset(self.filed), self.yes, frozenset(no), frozenset(unknown), horizons
         )
 
     def _exceptions(self) -> Iterator[int]:
-        """Every category that may depart from "no up to the horizon, unknown beyond it"."""
+        """Where labels may depart from "no up to the horizon, unknown beyond it"."""
         for current in filter(None, set(map(self.schema.current, self.labels))):
             yield current
             yield from self.schema.descendants(current)
             yield from self.schema.ancestors(current)
         for completion in self.complete.values():
             yield from filter(None, map(self.schema.current, completion.open))
-        for facet, horizon in self.horizons.items():
-            yield from self.schema.reshaped_after(facet, horizon)
 
     def _ruled_out(self, category: int) -> bool:
         """A yes stands against any no, and a no merged with an unknown is unknown."""

@@ -106,7 +106,7 @@ class Schema:
         }
         self._ancestors: dict[int, frozenset[int]] = {}
         self._descendants: dict[int, frozenset[int]] = {}
-        self._reshaped: dict[tuple[int, int], list[int]] = {}
+        self._grown: dict[tuple[int, int], dict[int, frozenset[int]]] = {}
 
     def changed(self, nodes: Iterable[Node]) -> "Schema":
         return Schema([*self.nodes.values(), *nodes], self.options)
@@ -150,12 +150,15 @@ class Schema:
         ids = self._by_facet.get(facet, [])
         return ids[bisect_right(ids, horizon) :]
 
-    def reshaped_after(self, facet: int, horizon: int) -> list[int]:
-        """The newer categories below an older one, and the older ones that took in a newer one."""
-        if (facet, horizon) not in self._reshaped:
-            spans = self._spans.get(facet, []) if horizon < self.last_id else []
-            self._reshaped[facet, horizon] = [c for c, old, new in spans if old <= horizon < new]
-        return self._reshaped[facet, horizon]
+    def grown_after(self, facet: int, horizon: int) -> Mapping[int, frozenset[int]]:
+        """The older categories that took in newer ones, each with the newer that its no covers."""
+        if (facet, horizon) not in self._grown:
+            self._grown[facet, horizon] = {
+                id: frozenset(below for below in self.implied_no(id) if below > horizon)
+                for id, newest in self._newest_within.get(facet, ())
+                if id <= horizon < newest
+            }
+        return self._grown[facet, horizon]
 
     def implied_yes(self, category: int) -> frozenset[int]:
         """What else a yes on this category decides."""
@@ -246,15 +249,13 @@ class Schema:
         return dict(ids)
 
     @cached_property
-    def _spans(self) -> Mapping[int, list[tuple[int, int, int]]]:
-        """By facet: (a category, an older id, a newer id), where the category joins the two."""
-        spans = defaultdict(list)
+    def _newest_within(self) -> Mapping[int, list[tuple[int, int]]]:
+        """By facet: each category that has a newer one below it or merged in, and the newest."""
+        pairs = defaultdict(list)
         for id, category in self.categories.items():
-            if ancestors := self.ancestors(id):
-                spans[category.facet].append((id, min(ancestors), id))
-            if members := self.merged.get(id):
-                spans[category.facet].append((id, id, members[-1]))
-        return dict(spans)
+            if (newest := max((*self.members(id), *self.implied_no(id)))) > id:
+                pairs[category.facet].append((id, newest))
+        return dict(pairs)
 
     @cached_property
     def _children(self) -> Mapping[int, list[int]]:
