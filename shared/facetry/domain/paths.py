@@ -16,6 +16,8 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 def fold(name: str) -> str:
     """The form in which names are compared: blind to case, normal form and outer spaces."""
+    if name.isascii():
+        return name.lower().strip()
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
 
 

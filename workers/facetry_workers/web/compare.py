@@ -36,10 +36,7 @@ def choices(visit: Visit) -> Response:
 @pages.post("compare", Role.READER)
 def comparison(visit: Visit) -> Response:
     documents: list[str | Document] = [*dict.fromkeys(visit.texts("id"))]
-    for record in islice(uploaded_records(visit), MOST_DOCUMENTS + 1):
-        if record.error:
-            raise record.error
-        documents += filter(None, [record.document])
+    documents += (each.required() for each in islice(uploaded_records(visit), MOST_DOCUMENTS + 1))
     if len(documents) > MOST_DOCUMENTS:
         raise TooLarge(
             f"This page compares up to {MOST_DOCUMENTS} documents. For more, use `facetry compare`."
