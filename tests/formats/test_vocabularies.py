@@ -11,6 +11,7 @@ from facetry.domain.errors import BadInput
 from facetry.domain.repair import Reversal, check_shape
 from facetry.domain.schema import Schema
 from facetry.domain.vocabulary import Changes, Edition
+from facetry.formats.options import ReadOptions
 from facetry.formats.vocabularies import (
     VOCABULARY_FORMATS,
     read_uploaded_vocabulary,
@@ -129,6 +130,8 @@ def test_two_concepts_of_one_name_stay_two():
         ("v.csv", "name,parent\na,\nb,c\n", "Row 3: No row has 'c'"),
         ("v.csv", "uri,name\nhttp://e.org/1,a\nhttp://e.org/1,b\n", "Row 3: .* row 2"),
         ("v.csv", "x,y\n1,2\n", "No column is named"),
+        ("v.csv", "name,parent\na,\nb,#N/A\n", "Row 3: '#N/A' names no concept"),
+        ("v.txt", "author\n\ntitle\nyear\n", "'title' may be the header or a category"),
     ],
 )
 def test_a_broken_vocabulary_is_refused_with_its_cause(name, content, message):
@@ -149,6 +152,19 @@ def test_a_broken_vocabulary_is_refused_with_its_cause(name, content, message):
 )
 def test_tables_place_categories_by_path_parent_or_level(name, table):
     assert paths(load(table, name)) == ["art", "sport", "sport/golf", "sport/tennis"]
+
+
+def test_a_list_whose_entry_looks_like_a_header_is_read_without_one():
+    file, options = io.BytesIO(b"author\ntitle\nyear, month\n"), ReadOptions(header_row=0)
+    concepts = read_uploaded_vocabulary("v.txt", file, options)
+    assert [concept.names[""] for concept in concepts] == ["author", "title", "year, month"]
+
+
+@pytest.mark.parametrize("label", ["bows, arrows, darts", "title"])
+@pytest.mark.parametrize("end", ["\n", "\t\n"])
+def test_annifs_vocabulary_is_read_whatever_its_labels_say(label, end):
+    schema = load(f"<http://e.org/1>\tswords{end}<http://e.org/2>\t{label}{end}", "v.tsv")
+    assert [find(schema, f"http://e.org/{n}").name for n in (1, 2)] == ["swords", label]
 
 
 def test_annifs_flat_vocabularies_leave_the_hierarchy_alone():

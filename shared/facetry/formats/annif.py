@@ -26,7 +26,9 @@ def read(source: Source, options: ReadOptions) -> Iterator[Record]:
     # A line may lack subjects, so nothing tells a title from a document.
     first, tab, subjects = _fields(read_start(source, options).lstrip().partition("\n")[0])
     if tab and not subjects and not options.ignore_labels:
-        source.note(f"The first line, {first[:40]!r}, has no subjects. If it is a title, delete it.")
+        source.note(
+            f"The first line, {first[:40]!r}, has no subjects. If it is a title, delete it."
+        )
     return line_records(source, options, document)
 
 

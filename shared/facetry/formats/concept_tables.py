@@ -157,9 +157,12 @@ class _Reader:
         return self._by_path[folded]
 
     def _named(self, cell: str | None) -> list[str]:
-        options = self._options
-        references = split_labels(cell or "", options.separator, options.level_separator)
-        return [self._find(reference).key for reference in references or ()]
+        if not cell:
+            return []
+        references = split_labels(cell, self._options.separator, self._options.level_separator)
+        if references is None:  # a formula that failed must not move a concept to the top
+            raise BadInput(f"{cell!r} names no concept. Mend the cell, or empty it.")
+        return [self._find(reference).key for reference in references]
 
     def _find(self, reference: str) -> Concept:
         if reference in self._by_key:

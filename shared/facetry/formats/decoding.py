@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 
 import chardet
@@ -52,9 +52,7 @@ def open_text(
                 text.detach()
 
 
-def read_lines(
-    source: Source, options: ReadOptions, expected: Encodings = USUAL
-) -> Generator[str]:
+def read_lines(source: Source, options: ReadOptions, expected: Encodings = USUAL) -> Generator[str]:
     with open_text(source, options, expected) as text:
         line = text.readline(MAX_BODY_BYTES).lstrip("\ufeff")
         while line:

@@ -80,15 +80,24 @@ def _table(source: Source, options: ReadOptions, format: str) -> Table:
         from facetry.formats.sheets import open_table
     else:
         open_table = delimited.open_table
-    table = open_table(source, options, concept_tables.judge_header)
+        first, tab, _ = read_start(source, options).lstrip().partition("\t")
+        if tab and is_uri_list(first):  # Annif's TSV, whose labels may hold commas or be `title`
+            options = replace(options, delimiter="tab", header_row=0)
+    judge = (lambda cells: 0) if options.header_row == 0 else concept_tables.judge_header
+    table = open_table(source, replace(options, header_row=options.header_row or None), judge)
+    if table.score and table.skipped and len(table.header) == 1 and not options.header_row:
+        raise BadInput(
+            f"{table.header[0]!r} may be the header or a category. "
+            "Give its row as --header-row, or 0 if there is no header."
+        )
     if table.score or not table.header:
         return table
     bare = replace(options, header_row=0)
-    if is_uri_list(table.header[0]):  # Annif's TSV, in which the notation is optional
-        table = open_table(source, bare, concept_tables.judge_header)
+    if is_uri_list(table.header[0]):  # Annif's columns, of which the notation is optional
+        table = open_table(source, bare, judge)
         table.header = ["uri", "name", "notation", *[""] * len(table.header)][: len(table.header)]
     elif len(table.header) == 1 or source.suffix == ".txt":
-        table = open_table(source, replace(bare, delimiter="none"), concept_tables.judge_header)
+        table = open_table(source, replace(bare, delimiter="none"), judge)
         table.header = ["path"]
     else:
         raise BadInput(
