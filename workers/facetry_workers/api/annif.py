@@ -12,7 +12,6 @@ from msgspec import Meta, Struct
 from facetry.domain.errors import BadInput, Unauthenticated
 from facetry.domain.fields import convert
 from facetry.domain.limits import MAX_BODY_BYTES
-from facetry.domain.people import Actor
 from facetry.service.exchange import annif, projects
 from facetry.service.exchange.annif import AnnifDocument, AnnifProject, Cutoff, IndexedDocument
 from facetry.service.exchange.projects import Project
@@ -97,7 +96,7 @@ async def _cross_origin(request: Request, project: Named) -> dict[str, str]:
 CrossOrigin = Annotated[dict[str, str], Depends(_cross_origin)]
 
 
-def _caller(project_id: str, project: Named, token: Token, runtime: Service) -> Actor:
+def _caller(project_id: str, project: Named, token: Token, runtime: Service) -> annif.Admitted:
     return annif.admit(runtime, project_id, project, token)
 
 
@@ -107,7 +106,7 @@ def _suggester(
     return annif.admit_to_suggest(runtime, project_id, project, token)
 
 
-Caller = Annotated[Actor, Depends(_caller)]
+Caller = Annotated[annif.Admitted, Depends(_caller)]
 Suggester = Annotated[Project, Depends(_suggester)]
 
 
@@ -200,24 +199,20 @@ def preflight(headers: CrossOrigin) -> Response:
 
 @router.post(f"{_PROJECT}/learn", status_code=204, **_described(body=list[IndexedDocument]))
 def learn(
-    project: Named,
-    caller: Caller,
-    body: Annotated[bytes, _body(_JSON, _caller)],
-    runtime: Service,
+    caller: Caller, body: Annotated[bytes, _body(_JSON, _caller)], runtime: Service
 ) -> Response:
     """Store texts with their subjects. Two headers count what had to be left out."""
-    assert project
-    omitted = annif.learn(runtime, project, convert(json_of(body), list[IndexedDocument]), caller)
+    indexed = convert(json_of(body), list[IndexedDocument])
+    omitted = annif.learn(runtime, caller.project, indexed, caller.actor)
     counts = {"Documents": omitted.documents, "Subjects": omitted.subjects}
     headers = {f"Facetry-Omitted-{what}": str(count) for what, count in counts.items()}
     return Response(status_code=204, headers=headers)
 
 
 @router.get(_PROJECT, **_described(AnnifProject))
-def get_project(project: Named, _: Caller, runtime: Service) -> Response:
+def get_project(caller: Caller, runtime: Service) -> Response:
     """One project."""
-    assert project
-    return respond(annif.describe(runtime, project))
+    return respond(annif.describe(runtime, caller.project))
 
 
 def _fields(body: bytes) -> dict[str, str]:

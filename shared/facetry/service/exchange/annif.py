@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from facetry.domain import subjects
 from facetry.domain.documents import Document, parse_document
-from facetry.domain.errors import BadInput, Forbidden, Unauthenticated, Unavailable
+from facetry.domain.errors import BadInput, Forbidden, NotFound, Unauthenticated, Unavailable
 from facetry.domain.fields import parse_batch
 from facetry.domain.people import Actor, Role
 from facetry.domain.times import to_datetime
@@ -80,6 +80,11 @@ class Omissions(Struct):
     subjects: int = 0
 
 
+class Admitted(Struct):
+    project: Project
+    actor: Actor
+
+
 def check_token(runtime: Runtime, token: str | None) -> None:
     """Refuse a stranger. A role in some collection, or in none, is enough."""
     _actor(runtime, token, None)
@@ -92,22 +97,21 @@ def visible(runtime: Runtime, token: str | None) -> list[AnnifProject]:
     return [describe(runtime, p) for name in names for p in projects.of_collection(runtime, name)]
 
 
-def admit(runtime: Runtime, id: str, project: Project | None, token: str | None) -> Actor:
+def admit(runtime: Runtime, id: str, project: Project | None, token: str | None) -> Admitted:
     """Whoever has no role in a project's collection does not learn that the project exists."""
     actor = _actor(runtime, token, project.collection.name if project else None)
     if project is None or actor is None:
-        raise projects.missing(id)
-    return actor
+        raise NotFound(f"There is no project {id[:200]!r}. GET /v1/projects lists them.")
+    return Admitted(project, actor)
 
 
 def admit_to_suggest(
     runtime: Runtime, id: str, project: Project | None, token: str | None
 ) -> Project:
     if not (project and project.offer.open):
-        admit(runtime, id, project, token)
-    elif token is not None:
+        return admit(runtime, id, project, token).project
+    if token is not None:
         check_token(runtime, token)
-    assert project
     return project
 
 

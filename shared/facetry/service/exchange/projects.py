@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
 from facetry.domain import subjects
-from facetry.domain.errors import BadInput, Conflict, NotFound, TooLarge
+from facetry.domain.errors import BadInput, Conflict, TooLarge
 from facetry.domain.paths import fold
 from facetry.domain.people import Actor, Role
 from facetry.domain.schema import Facet, Schema
@@ -108,10 +108,6 @@ def change_settings(
         offer = replace(project.offer, **changes)
         project_store.save(change.conn, change.collection.id, project.facet.id, offer)
         return _settings(_project(change, project.facet))
-
-
-def missing(id: str) -> NotFound:
-    return NotFound(f"There is no project {id[:200]!r}. GET /v1/projects lists them.")
 
 
 def _projects(view: View) -> list[Project]:
