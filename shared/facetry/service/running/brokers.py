@@ -55,7 +55,7 @@ def reaching_redis(runtime: Runtime) -> Iterator[Any]:
 def celery_app(settings: Settings) -> Any:
     """An app without tasks. With no broker set, its messages stay within the process."""
     from celery import Celery
-    from kombu import Connection
+    from kombu.connection import Connection
 
     broker = settings.broker_url or "memory://localhost/"
     try:
