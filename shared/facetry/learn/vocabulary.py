@@ -10,7 +10,7 @@ from numba import njit
 
 from facetry.learn.arrays import Floats, Indices, Ints, starts_of
 from facetry.learn.meaning import Meaning
-from facetry.learn.prefetching import prefetch
+from facetry.learn.prefetching import ahead, prefetch
 from facetry.text.terms import BLOCK_MASK, Block, Hashes, TermCounts
 
 BLOCK_LENGTHS = {
@@ -35,7 +35,6 @@ _LENGTHS = np.array([BLOCK_LENGTHS[block] for block in Block], np.float32)
 _DAMPED = (1 + np.log(np.arange(256).clip(1))).astype(np.float32)
 # A slot of the table holds the top of a term's hash, and in these bits its feature plus one.
 _FEATURE_BITS = np.uint64(2**24 - 1)
-_AHEAD = 48  # terms: about as long as a slot takes to come from memory
 _ONE, _BLOCK_BITS = np.uint64(1), np.uint64(4)
 
 
@@ -148,7 +147,7 @@ def _find(table: Hashes, hashes: Hashes) -> Ints:
     mask = np.uint64(len(table) - 1)
     found = np.empty(len(hashes), np.int64)
     for term in range(len(hashes)):
-        prefetch(table, hashes[min(term + _AHEAD, len(hashes) - 1)] >> _BLOCK_BITS & mask)
+        prefetch(table, ahead(hashes, term) >> _BLOCK_BITS & mask)
         at = hashes[term] >> _BLOCK_BITS & mask
         # One collision is too common to predict, so it is passed without a branch.
         at = (at + np.uint64(min(table[at], table[at] ^ hashes[term]) > _FEATURE_BITS)) & mask
@@ -178,6 +177,7 @@ def _weigh(
             first, block = end, hashes[term] & BLOCK_MASK
             squares = np.float32(_PADDING * idf[0] ** 2)
             while term < last and hashes[term] & BLOCK_MASK == block:
+                prefetch(idf, ahead(found, term) + 1)
                 feature, count = found[term], counts[term]
                 damped = _DAMPED[count] if count < len(_DAMPED) else np.float32(1 + np.log(count))
                 value = damped * idf[np.uint64(feature + 1)]

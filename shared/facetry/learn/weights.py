@@ -9,7 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from facetry.learn.arrays import Floats, Indices, Ints, starts_of
-from facetry.learn.prefetching import prefetch
+from facetry.learn.prefetching import ahead, prefetch
 from facetry.learn.vocabulary import Rows
 
 _DENSE_SHARE = 1 / 8
@@ -20,6 +20,7 @@ _BUNDLE = 4
 """Weights are added four at a time: a loop of unpredictable length costs more than the padding."""
 _LINE = 32
 """So many weights fill a line of the processor's cache."""
+_ONE = np.uint64(1)
 
 Shorts = NDArray[np.int16]
 
@@ -99,57 +100,66 @@ def _multiply(
     bundles: Shorts,
     biases: Floats,
 ) -> Floats:
-    longest, one = 0, np.uint64(1)
+    longest = 0
     for row in range(len(starts) - 1):
         longest = max(longest, starts[row + 1] - starts[row])
     scores = np.empty((len(starts) - 1, len(biases)), np.float32)
     totals = np.empty(dense.shape[1] + _BUNDLE, np.float32)
-    # A row's features are first sorted into dense and sparse ones, without a branch.
     rows, factors = np.empty(longest + _BUNDLE, np.uint32), np.empty(longest + _BUNDLE, np.float32)
     firsts, counts = np.empty(longest + 1, np.uint32), np.empty(longest + 1, np.uint32)
     amounts = np.empty(longest + 1, np.float32)
     for row in range(len(scores)):
-        for head in range(len(totals)):
-            totals[head] = 0
+        # The row's features are sorted into dense and sparse ones, without a branch.
         wide = narrow = np.uint64(0)
         for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            prefetch(places, 2 * ahead(features, at))
             first, count = places[features[at], 0], places[features[at], 1]
             rows[wide], factors[wide] = first, values[at]
             firsts[narrow], counts[narrow], amounts[narrow] = first, count, values[at]
             wide += np.uint64(count < 0)
             narrow += np.uint64(count > 0)
-        is_known = wide + narrow > 0
         for at in range(narrow):
             prefetch(bundles, firsts[at] * 2 * _BUNDLE)
-        for at in range(wide):
-            for head in range(0, min(dense.shape[1], 4 * _LINE), _LINE):
-                prefetch(dense, rows[at] * dense.shape[1] + head)
-
-        for spare in range(np.int64(wide), np.int64(wide) + _BUNDLE):
-            rows[spare], factors[spare] = 0, 0
-        for group in range(0, np.int64(wide), _BUNDLE):
-            a, b, c, d = rows[group], rows[group + 1], rows[group + 2], rows[group + 3]
-            p, q, r, s = factors[group], factors[group + 1], factors[group + 2], factors[group + 3]
-            for head in range(dense.shape[1]):
-                totals[head] += (p * dense[a, head] + q * dense[b, head]) + (
-                    r * dense[c, head] + s * dense[d, head]
-                )
-
-        while narrow:
-            unfinished = np.uint64(0)
-            for at in range(narrow):
-                bundle, left, amount = firsts[at], counts[at] - one, amounts[at]
-                for slot in range(_BUNDLE):
-                    totals[np.uint32(bundles[bundle, slot])] += (
-                        amount * bundles[bundle, _BUNDLE + slot]
-                    )
-                firsts[unfinished], counts[unfinished], amounts[unfinished] = (
-                    bundle + one,
-                    left,
-                    amount,
-                )
-                unfinished += np.uint64(left > 0)
-            narrow = unfinished
+        for head in range(len(totals)):
+            totals[head] = 0
+        _add_dense(totals, dense, rows, factors, int(np.int64(wide)))
+        _add_bundles(totals, bundles, firsts, counts, amounts, narrow)
         for head in range(len(biases)):
-            scores[row, head] = _STEP * totals[head] + biases[head] if is_known else np.nan
+            scores[row, head] = _STEP * totals[head] + biases[head] if wide + narrow else np.nan
     return scores
+
+
+@njit(inline="always")
+def _add_dense(totals: Floats, dense: Shorts, rows: Indices, factors: Floats, size: int) -> None:
+    for at in range(size):
+        for head in range(0, min(dense.shape[1], 4 * _LINE), _LINE):
+            prefetch(dense, rows[at] * dense.shape[1] + head)
+    for spare in range(size, size + _BUNDLE):
+        rows[spare], factors[spare] = 0, 0
+    for at in range(0, size, _BUNDLE):
+        a, b, c, d = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
+        p, q, r, s = factors[at], factors[at + 1], factors[at + 2], factors[at + 3]
+        for head in range(dense.shape[1]):
+            pair = p * dense[a, head] + q * dense[b, head]
+            totals[head] += pair + (r * dense[c, head] + s * dense[d, head])
+
+
+@njit(inline="always")
+def _add_bundles(
+    totals: Floats,
+    bundles: Shorts,
+    firsts: Indices,
+    counts: Indices,
+    amounts: Floats,
+    size: np.uint64,
+) -> None:
+    """Each round adds one bundle of every feature that has any left."""
+    while size:
+        kept = np.uint64(0)
+        for at in range(size):
+            bundle, left, amount = firsts[at], counts[at] - _ONE, amounts[at]
+            for slot in range(_BUNDLE):
+                totals[np.uint32(bundles[bundle, slot])] += amount * bundles[bundle, _BUNDLE + slot]
+            firsts[kept], counts[kept], amounts[kept] = bundle + _ONE, left, amount
+            kept += np.uint64(left > 0)
+        size = kept

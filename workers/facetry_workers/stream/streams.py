@@ -175,7 +175,8 @@ class Streams:
 
     def _call(self, *command: str | bytes | int) -> Any:
         """Redis's reply as it is. The client's pool and hooks would cost more than Redis does."""
-        self._line.send_packed_command([pack_command(command)], check_health=False)
+        packed = pack_command(command)  # type: ignore[arg-type]
+        self._line.send_packed_command([packed], check_health=False)
         return self._line.read_response()
 
     def _holds_little(self) -> bool:
