@@ -1,3 +1,5 @@
+import weakref
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -123,6 +125,16 @@ def test_a_process_that_followed_the_changes_explains_as_a_new_one_does(trained)
         fresh.close()
         assert counted == expected_counts
         assert contributions == pytest.approx(expected, abs=1e-9)
+
+
+def test_what_a_verdict_makes_outdated_is_freed_at_once(trained):
+    case = explaining.open_case(trained.runtime, "default", "tennis-1", TENNIS)
+    case.explanation(), case.examples("racket")
+    outdated = weakref.ref(case._explainer)
+    del case
+    trained.judge("reject", "tennis-2", TENNIS)
+    explain(trained, "tennis-1", TENNIS)
+    assert outdated() is None
 
 
 def test_highlights_mark_the_words_for_and_against(trained):

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from facetry.store import collections, documents
 from facetry.store.collections import Collection
-from facetry.store.database import Connection, metadata, one_of, run, run_many, upsert
+from facetry.store.database import Connection, is_sqlite, metadata, one_of, run, run_many, upsert
 
 filings = sa.Table(
     "filings",
@@ -110,9 +110,16 @@ def save_block(conn: Connection, collection: int, saved: Block, parts: Mapping[i
 
 def load_buckets(conn: Connection, collection: int, block: int, wanted: Sequence[int]) -> bytes:
     """These buckets of a block, one after the other in ascending order."""
-    condition, parameters = one_of(conn, "bucket", wanted)
-    sql = f"SELECT data FROM search_buckets WHERE collection = ? AND block = ? AND {condition}"
-    found = run(conn, f"{sql} ORDER BY bucket", (collection, block, *parameters))
+    if is_sqlite(conn):
+        condition, parameters = one_of(conn, "bucket", wanted)
+        sql = f"SELECT data FROM search_buckets WHERE collection = ? AND block = ? AND {condition}"
+        found = run(conn, f"{sql} ORDER BY bucket", (collection, block, *parameters))
+    else:
+        # As text, PostgreSQL would send the bytes in hexadecimal, which takes twice as long.
+        cursor: Any = conn.connection.cursor()
+        sql = "SELECT data FROM search_buckets WHERE (collection, block) = (%s, %s)"
+        sql += " AND bucket = ANY(%s) ORDER BY bucket"
+        found = cursor.execute(sql, (collection, block, list(wanted)), binary=True)
     return b"".join(data for (data,) in found)
 
 

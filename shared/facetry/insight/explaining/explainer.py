@@ -1,7 +1,8 @@
 """What all explanations of one model share."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
+from weakref import proxy
 
 import numpy as np
 
@@ -39,8 +40,9 @@ class Explainer:
         self.model, self.schema, self.exemplars, self._fetch = model, schema, exemplars, fetch
         self._censuses: dict[int | None, Census] = dict(earlier._censuses) if earlier else {}
         """By specialist. Each is brought up to date when it is first needed."""
-        self._contrast = lru_cache(_KEPT_CONTRASTS)(self._draw_contrast)
-        self.passage = lru_cache(_KEPT_PASSAGES)(self._read_passage)
+        # Weakly, or each replaced explainer would hold its arrays until a full garbage collection.
+        self._contrast = lru_cache(_KEPT_CONTRASTS)(partial(Explainer._draw_contrast, proxy(self)))
+        self.passage = lru_cache(_KEPT_PASSAGES)(partial(Explainer._read_passage, proxy(self)))
         self._names: dict[int, str] = dict(earlier._names) if earlier else {}
 
     def contrast(self, subject: Subject, rival: Subject | None) -> Contrast:
