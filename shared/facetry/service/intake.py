@@ -10,7 +10,7 @@ from facetry.domain.results import Result, result_of
 from facetry.domain.schema import Schema
 from facetry.service.collaboration.senders import permitted
 from facetry.service.labelling import Labeller, has_labels, only_unsaid
-from facetry.service.live import Scored, live_model, recent_model
+from facetry.service.live import Scored, live_in, live_model, recent_model
 from facetry.service.running import tallies
 from facetry.service.runtime import Change, Runtime
 from facetry.store import documents as document_store
@@ -54,9 +54,9 @@ def suggest(
     runtime: Runtime, name: str, documents: Sequence[Document], top: int = 0
 ) -> list[Result]:
     """Stores nothing, and ignores labels."""
-    scored = live_model(runtime, name).score(documents)
     with runtime.view(name) as view:
         schema = view.schema
+    scored = live_in(runtime, view.collection).score(documents)
     answers = zip(documents, scored.answers(schema, top=top), strict=True)
     results = [result_of(d.id, scored.live.version, answer, schema) for d, answer in answers]
     tallies.count_results(runtime, view.collection.name, results)

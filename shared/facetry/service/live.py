@@ -100,14 +100,19 @@ def live_model(runtime: Runtime, name: str) -> Live:
     """The collection's live model as of now. Never call this within a write transaction."""
     with runtime.database.read() as conn:
         collection = collections.find(conn, name)
-    if collection is None or collection.model is None:
+    return live_in(runtime, collection) if collection else Live()
+
+
+def live_in(runtime: Runtime, collection: Collection) -> Live:
+    """The live model of a collection that has just been read, in a view that has ended."""
+    if collection.model is None:
         return Live()
     runtime.cache(_Loaded).checked[collection.name] = collection.id, runtime.now()
     try:
         return load(runtime, collection, collection.model)
     except DamagedModel as damage:
-        fall_back(runtime, name, damage, unreadable=collection.model)
-        return live_model(runtime, name)
+        fall_back(runtime, collection.name, damage, unreadable=collection.model)
+        return live_model(runtime, collection.name)
 
 
 def recent_model(runtime: Runtime, name: str) -> Live | None:
@@ -156,6 +161,6 @@ def warm_up(runtime: Runtime) -> None:
     runtime.database.warm_up()
     for collection in runtime.all_collections()[: runtime.settings.loaded_models]:
         try:
-            live_model(runtime, collection.name).score([Content("warm")])
+            live_in(runtime, collection).score([Content("warm")])
         except EncoderOutage as outage:  # the other collections can still be served
             log.error("%s: %s", collection.name, outage)

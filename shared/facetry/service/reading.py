@@ -7,7 +7,7 @@ from facetry.domain.errors import NotFound
 from facetry.domain.fields import checked_id
 from facetry.domain.records import NO_MODEL, WAITING, record_of, silence, still_valid
 from facetry.domain.results import result_of
-from facetry.service.live import live_model
+from facetry.service.live import live_in
 from facetry.service.runtime import Runtime, View
 from facetry.store import documents as document_store
 from facetry.store.documents import Stored
@@ -15,9 +15,9 @@ from facetry.store.documents import Stored
 
 def get_document(runtime: Runtime, name: str, id: str) -> dict[str, Any]:
     """The stored document, with the live model's answer."""
-    live = live_model(runtime, name)
     with runtime.view(name) as view:
         row, schema = stored_row(view, id), view.schema
+    live = live_in(runtime, view.collection)
     document, labelling = row.document(), row.labelling()
     (answer,) = live.score([document]).answers(schema, [labelling.decide(schema)])
     return record_of(document, labelling, schema, result_of(id, live.version, answer, schema))

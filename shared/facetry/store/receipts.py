@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from facetry.store.database import Connection, metadata, upsert
+from facetry.store.database import Connection, metadata, run
 
 table = sa.Table(
     "receipts",
@@ -15,17 +15,17 @@ table = sa.Table(
 
 def sign(conn: Connection, task: str, now: int, deliveries: int) -> tuple[int, int]:
     """Add to the task's deliveries. Returns when it was first seen, and their number."""
-    insert = upsert(conn, table).values(task=task, first_seen_at=now, deliveries=deliveries)
-    again = {"deliveries": table.c.deliveries + deliveries}
-    insert = insert.on_conflict_do_update(index_elements=["task"], set_=again)
-    first_seen_at, deliveries = conn.execute(
-        insert.returning(table.c.first_seen_at, table.c.deliveries)
-    ).one()
+    sql = (
+        "INSERT INTO receipts VALUES (?, ?, ?) ON CONFLICT (task) DO UPDATE "
+        "SET deliveries = receipts.deliveries + excluded.deliveries "
+        "RETURNING first_seen_at, deliveries"
+    )
+    ((first_seen_at, deliveries),) = run(conn, sql, (task, now, deliveries))
     return first_seen_at, deliveries
 
 
 def forgive(conn: Connection, task: str) -> None:
-    conn.execute(table.update().where(table.c.task == task).values(deliveries=0))
+    run(conn, "UPDATE receipts SET deliveries = 0 WHERE task = ?", [task])
 
 
 def forget_before(conn: Connection, time: int) -> None:
