@@ -62,10 +62,11 @@ class Round:
     def _time(self, feature, interface, bench, runs):
         """The best of a few runs, or the only one of slow work."""
         work, timings = partial(feature.calls[interface], bench), []
-        if runs > 1 and self.size == self.options.sizes[0]:
-            work()  # the first call ever may compile an inner loop
-            runs -= 1
-        while len(timings) < runs and sum(run.processor for run in timings) < _ENOUGH_SECONDS:
+        # The first call ever may compile an inner loop, so it does not count as slow work.
+        counted = slice(self.size == self.options.sizes[0], None)
+        while len(timings) < runs and sum(t.processor for t in timings[counted]) < _ENOUGH_SECONDS:
+            if feature.before:
+                feature.before(bench)
             timings.append(with_servers(work, bench.servers(interface in SERVED)))
         timing = best(timings)
         self.report.add(feature, interface, self.database, self.size, timing)

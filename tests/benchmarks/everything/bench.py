@@ -88,8 +88,8 @@ class Bench(ExitStack):
         """The id of a stored document that no call has used yet."""
         return self._unlabelled.pop()
 
-    def train(self, full=False):
-        list(schedule.train(*self.at, full=full))
+    def train(self):
+        list(schedule.train(*self.at))
 
     def command(self, line, *more):
         return self.site.run(*line.split(), *more, "-c", self.collection)

@@ -12,12 +12,15 @@ class Skipped(Exception):
 class Feature:
     """Each call takes the bench, and must leave it fit for the same call again.
 
-    `within` makes a context manager of the bench, for set-up that is not timed. A feature that
-    spends its time outside the database has `each_database=False`, and is timed on the first alone.
-    `power` is 2 where the work grows with the square of the input by its nature.
+    - `within`: a context manager around all the calls, which takes the bench and gives theirs.
+    - `before`: a step before each call. Neither it nor `within` is timed.
+    - `each_database`: False where the time is spent elsewhere, so that the first is enough.
+    - `power`: 2 where the work grows with the square of the input by its nature.
     """
 
-    def __init__(self, name, *, within=nullcontext, each_database=True, power=1, **calls):
+    def __init__(
+        self, name, *, within=nullcontext, before=None, each_database=True, power=1, **calls
+    ):
         assert calls.keys() <= {*LOCAL, *SERVED}, name
-        self.name, self.within, self.calls = name, within, calls
+        self.name, self.within, self.before, self.calls = name, within, before, calls
         self.each_database, self.power = each_database, power

@@ -13,11 +13,11 @@ PATH, RIVAL = "topic/field0/subject0", "topic/field0/subject1"
 
 
 class Inputs:
-    """For a collection of n documents, of which a fifth are labelled."""
+    """For a collection of n documents, of which a tenth are labelled."""
 
     def __init__(self, folder, n):
         self.folder, self.n = folder, n
-        stored = list(documents(n, labelled_share=0.2))
+        stored = list(documents(n, labelled_share=0.1))
         self.corpus = self._lines("corpus.jsonl", stored)
         self.unlabelled = [document["id"] for document in stored if "labels" not in document]
         self.batch = [document["text"] for document in documents(BATCH, "batch-")]
@@ -28,8 +28,15 @@ class Inputs:
         self.few = self.unseen[: n // 50]
         self.few_file = self._lines("few.jsonl", self.few)
         self.classes = self._lines("classes.jsonl", [{"classes": self._field(d)} for d in self.few])
+        self.rivals = {"first": [], "other": []}
+        for document in self.few:
+            self.rivals["first" if "place0" in document["labels"]["place"] else "other"] += [
+                document
+            ]
+        self.rival_files = [self._lines(f"{name}.jsonl", own) for name, own in self.rivals.items()]
         self.thesaurus = self._write("thesaurus.ttl", _thesaurus(n // 10))
-        self.rows = self._write("rows", _libsvm_rows(n // 50))
+        self.rows = self._write("rows", _libsvm_rows(n // 20))
+        self.few_rows = self._write("few-rows", _libsvm_rows(n // 100))
         self.arff = self._write("rows.arff", _arff(n // 50))
 
     @staticmethod

@@ -26,8 +26,12 @@ def verdict(id):
     return {"document": id, "facet": facet, "category": category, "verdict": "harden"}
 
 
-def judge(b, given):
+def _judge(b, given):
     verdicts.judge(*b.at, convert(given, list[Verdict]), ADMIN)
+
+
+def judge_one(b):
+    _judge(b, _one(b))
 
 
 def _one(b):
@@ -95,7 +99,7 @@ def _edit_and_undo(edit, arguments):
 FEATURES = [
     Feature(
         "one verdict",
-        library=lambda b: judge(b, _one(b)),
+        library=judge_one,
         command=lambda b: b.command(f"verdict harden {b.unlabelled()} {PATH}"),
         http=lambda b: b.post("verdicts", _one(b)),
         stream=lambda b: _on_the_stream(b, _one(b)),
@@ -104,7 +108,7 @@ FEATURES = [
     ),
     Feature(
         f"{_MANY} verdicts",
-        library=lambda b: judge(b, _many(b)),
+        library=lambda b: _judge(b, _many(b)),
         command=lambda b: b.command("verdict apply", b.site.file(_many(b))),
         http=lambda b: b.post("verdicts", _many(b)),
         stream=lambda b: _on_the_stream(b, _many(b)),

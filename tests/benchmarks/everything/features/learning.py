@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 from benchmarks.everything.feature import Feature
-from benchmarks.everything.features.collaboration import judge, verdict
+from benchmarks.everything.features.collaboration import judge_one, verdict
 from facetry.domain.people import ADMIN
 from facetry.service import reclassifying
 from facetry.service.quality import models
@@ -17,7 +17,7 @@ def _caught_up(b):
 
 @contextmanager
 def _with_two_models(b):
-    _judge_one(b)
+    judge_one(b)
     b.train()
     yield b
 
@@ -33,10 +33,6 @@ def _with_background_roles(b):
             b.site.kill(role)
 
 
-def _judge_one(b):
-    judge(b, [verdict(b.unlabelled())])
-
-
 def _judge_and_wait(b):
     b.post("verdicts", verdict(b.unlabelled()))
     b.site.settle()
@@ -45,15 +41,14 @@ def _judge_and_wait(b):
 FEATURES = [
     Feature(
         "train from nothing, and refile",
-        within=_caught_up,
-        library=lambda b: b.train(full=True),
         command=lambda b: b.command("train --full"),
     ),
     Feature(
         "learn one verdict, and refile",
         within=_caught_up,
-        library=lambda b: (_judge_one(b), b.train()),
-        command=lambda b: (_judge_one(b), b.command("train")),
+        before=judge_one,
+        library=lambda b: b.train(),
+        command=lambda b: b.command("train"),
     ),
     Feature("the same in the background", within=_with_background_roles, http=_judge_and_wait),
     Feature(

@@ -1,6 +1,10 @@
-"""How good the model is, why it answers as it does, and what to label next."""
+"""How good the model is, why it answers as it does, and what to label next.
+
+Some answers are kept until a label changes, so a verdict comes before each of those calls.
+"""
 
 from benchmarks.everything.feature import Feature
+from benchmarks.everything.features.collaboration import judge_one
 from benchmarks.everything.inputs import PATH
 from benchmarks.everything.text import word
 from facetry.domain.people import ADMIN
@@ -42,6 +46,7 @@ FEATURES = [
     ),
     Feature(
         "evaluate",
+        before=judge_one,
         library=lambda b: evaluation.evaluate(*b.at),
         command=lambda b: b.command("evaluate"),
         http=lambda b: b.get("evaluation"),
@@ -56,6 +61,7 @@ FEATURES = [
     ),
     Feature(
         "precision and recall",
+        before=judge_one,
         library=lambda b: evaluation.precision_recall(*b.at, PATH),
         command=lambda b: b.command(f"precision-recall {PATH}"),
         http=lambda b: b.get("precision-recall", path=PATH),
@@ -77,6 +83,7 @@ FEATURES = [
     ),
     Feature(
         "review",
+        before=judge_one,
         library=lambda b: review.next_to_label(*b.at, review.Request("topic"), ADMIN),
         command=lambda b: b.command("review topic"),
         http=lambda b: b.post("review", {"path": "topic"}),
@@ -85,6 +92,7 @@ FEATURES = [
     Feature("progress of labelling", web=lambda b: b.page("start")),
     Feature(
         "mistakes",
+        before=judge_one,
         library=lambda b: mistakes.probable_mistakes(*b.at),
         command=lambda b: b.command("mistakes"),
         http=lambda b: b.get("mistakes"),

@@ -1,7 +1,6 @@
 """What works on files alone: the estimator, comparisons, experiments, cts, LIBSVM and MEKA."""
 
 import json
-from collections import defaultdict
 from functools import partial
 
 from benchmarks.everything.feature import Feature
@@ -30,21 +29,14 @@ def _compare(b):
     compare([d["id"] for d in b.inputs.few], _texts(b.inputs.few), CompareOptions())
 
 
-def _by_place(b):
-    classes = defaultdict(list)
-    for document in b.inputs.few:
-        classes[document["labels"]["place"][0]].append(document)
-    return classes
-
-
 def _experiment(b):
-    classes = {place: list(map(parse_document, own)) for place, own in _by_place(b).items()}
+    classes = {name: list(map(parse_document, own)) for name, own in b.inputs.rivals.items()}
     Experiment(classes, Setup()).about(parse_document({"text": b.text})).explanation(20)
 
 
 def _experiment_by_command(b):
     test = b.site.file([{"text": b.text}])
-    b.command("experiment --by-label place --test", test, b.inputs.few_file)
+    b.command("experiment --test", test, *b.inputs.rival_files)
 
 
 def _cts(b):
@@ -59,12 +51,12 @@ def _cts_by_command(b):
     b.command("cts thresholds computed.xml", b.inputs.classes)
 
 
-def _rows(b):
-    return libsvm.parse_data(b.inputs.rows.read_text(), "rows")
+def _read(file):
+    return libsvm.parse_data(file.read_text(), file.name)
 
 
 def _libsvm_steps(b):
-    scaled = libsvm.scale(rows := _rows(b), libsvm.find_ranges(rows))
+    scaled = libsvm.scale(rows := _read(b.inputs.rows), libsvm.find_ranges(rows))
     libsvm.train(scaled).predict(scaled.rows)
 
 
@@ -99,7 +91,7 @@ FEATURES = [
         "experiment on n/50",
         library=_experiment,
         command=_experiment_by_command,
-        http=lambda b: b.post("experiment", {"classes": _by_place(b), "test": {"text": b.text}}),
+        http=lambda b: b.post("experiment", {"classes": b.inputs.rivals, "test": {"text": b.text}}),
     ),
     Toolkit("cts: train, classify, tune n/50", library=_cts, command=_cts_by_command),
     Feature(
@@ -108,16 +100,16 @@ FEATURES = [
         command=lambda b: b.command(f"libsvm export {PATH} -o exported"),
     ),
     Toolkit(
-        "LIBSVM: scale, train, predict n/50",
+        "LIBSVM: scale, train, predict n/20",
         power=2,
         library=_libsvm_steps,
         command=_libsvm_steps_by_command,
     ),
     Toolkit(
-        "LIBSVM: easy, n/50 rows",
+        "LIBSVM: easy, n/100 rows",
         power=2,
-        library=lambda b: libsvm.easy(_rows(b)),
-        command=lambda b: b.command("libsvm easy", b.inputs.rows),
+        library=lambda b: libsvm.easy(_read(b.inputs.few_rows)),
+        command=lambda b: b.command("libsvm easy", b.inputs.few_rows),
     ),
     *map(_meka, ("BR", "CC", "EM")),
 ]
