@@ -133,7 +133,8 @@ def test_features_and_weights_add_up_to_the_score(pupil):
     model, category, content = pupil.model, pupil.id("farm/wheat"), Content(WHEAT)
     weights = model.weights[category]
     by_feature = dict(zip(weights.features.tolist(), weights.values.tolist(), strict=True))
-    total = sum(f.value * by_feature.get(f.number, 0) for f in model.features(content))
+    _, features, values = model.rows([content])
+    total = values @ [by_feature.get(feature, 0) for feature in features.tolist()]
     score = model.matrix.scores(model.rows([content]))[0, model.header.heads.of_category[category]]
     assert np.isclose(weights.bias + total, score, atol=1e-5)
 

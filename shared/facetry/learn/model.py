@@ -27,7 +27,7 @@ from facetry.learn.specialists import Specialist, overlaid
 from facetry.learn.tuning import Tuning, tune
 from facetry.learn.vocabulary import Rows, Vocabulary
 from facetry.learn.weights import WeightMatrix, Weights
-from facetry.text.terms import Term, count_terms, terms
+from facetry.text.terms import count_terms
 
 FORMAT = 1
 _SHARDS = 128
@@ -54,19 +54,18 @@ class Header(Struct, frozen=True):
     aims: tuple[Aim, ...] = ()
 
 
+class Raw(NamedTuple):
+    scores: Floats
+    rows: Rows
+
+
 class Scores(NamedTuple):
     """What `Model.score` hands to `Model.choose`."""
 
     contents: Sequence[Content]
     ranked: Ranked
-
-
-class Feature(NamedTuple):
-    """One value of a text's feature vector, and the occurrences of its term in the text."""
-
-    number: int
-    value: float
-    terms: list[Term]
+    raw: Raw | None
+    """Kept for a single batch: for more, it would fill memory."""
 
 
 class Model:
@@ -88,7 +87,8 @@ class Model:
         self._chooser: Chooser | None = None
 
     def score(self, contents: Sequence[Content]) -> Scores:
-        return Scores(contents, self._rank(contents))
+        raw = self._raw(contents) if len(contents) <= _BATCH else None
+        return Scores(contents, self._rank(contents, raw=raw), raw)
 
     def choose(
         self,
@@ -99,7 +99,7 @@ class Model:
     ) -> list[Answer]:
         """The answers under `schema`, which may be newer than the model.
 
-        Candidates reach deeper than `score` looked, so asking for them scores the texts again.
+        Candidates reach deeper than `score` looked, so asking for them ranks the texts again.
         """
         chooser = self._chooser_for(schema)
         answers = chooser.answers(scores.ranked, decisions)
@@ -108,7 +108,7 @@ class Model:
             top = min(top, len(self.weights))
             decided = max((len(each.yes) + len(each.no) for each in decisions or ()), default=0)
             hidden = len(self.weights.keys() - schema.suggestible)
-            deeper = self._rank(scores.contents, 2 * top + decided + hidden)
+            deeper = self._rank(scores.contents, 2 * top + decided + hidden, scores.raw)
             for answer, best in zip(
                 answers, chooser.candidates(deeper, decisions, top), strict=True
             ):
@@ -131,16 +131,7 @@ class Model:
 
     def raw_scores(self, contents: Sequence[Content]) -> Floats:
         """(texts, heads), before calibration. NaN for a text without a known word."""
-        return self._scored(contents)[0]
-
-    def features(self, content: Content) -> list[Feature]:
-        """A text's feature vector, traced back to the text."""
-        occurrences = defaultdict(list)
-        for term in terms(content, self.header.learn_from):
-            occurrences[term.hash].append(term)
-        _, numbers, values = self.rows([content])
-        found = numbers.tolist(), values.tolist(), self.vocabulary.hashes[numbers].tolist()
-        return [Feature(n, value, occurrences[term]) for n, value, term in zip(*found, strict=True)]
+        return self._raw(contents).scores
 
     @cached_property
     def matrix(self) -> WeightMatrix:
@@ -214,37 +205,33 @@ class Model:
             header, vocabulary, weights, lambda: unpack(parts, "held-out", HeldOut), specialists
         )
 
-    def _scored(self, contents: Sequence[Content]) -> tuple[Floats, Rows]:
+    def _raw(self, contents: Sequence[Content]) -> Raw:
         counted = count_terms(contents, self.header.learn_from)
         rows = self.vocabulary.rows(counted, self.vectors(contents))
-        return overlaid(self.matrix.scores(rows), self.specialists, counted, self.vocabulary), rows
+        scores = overlaid(self.matrix.scores(rows), self.specialists, counted, self.vocabulary)
+        return Raw(scores, rows)
 
-    def _rank(self, contents: Sequence[Content], depth: int = 0) -> Ranked:
-        header, batches = self.header, []
-        for first in range(0, max(len(contents), 1), _BATCH):
-            starts, heads, evidence = shortlists(
-                *self._scored(contents[first : first + _BATCH]),
-                header.heads,
-                header.names,
-                header.reliability,
-                depth,
-            )
-            likely = confidences(evidence, self._coefficients.take(heads, axis=0))
-            likely *= self._ceilings[heads]
-            batches.append(
-                Ranked(
-                    starts,
-                    heads.copy(),
-                    evidence[:, SCORE].copy(),
-                    evidence[:, LEAD].copy(),
-                    likely,
-                )
-            )
+    def _rank(self, contents: Sequence[Content], depth: int = 0, raw: Raw | None = None) -> Ranked:
+        batches = [
+            self._rank_batch(raw or self._raw(contents[first : first + _BATCH]), depth)
+            for first in range(0, max(len(contents), 1), _BATCH)
+        ]
         if len(batches) == 1:
             return batches[0]
         all_starts, *entries = zip(*batches, strict=True)
         lengths = np.concatenate([np.diff(starts) for starts in all_starts])
         return Ranked(starts_of(lengths), *map(np.concatenate, entries))
+
+    def _rank_batch(self, raw: Raw, depth: int) -> Ranked:
+        header = self.header
+        starts, heads, evidence = shortlists(
+            *raw, header.heads, header.names, header.reliability, depth
+        )
+        likely = confidences(evidence, self._coefficients.take(heads, axis=0))
+        likely *= self._ceilings[heads]
+        # Copies, which let go of the room that the shortlists did not need.
+        scores, leads = evidence[:, SCORE].copy(), evidence[:, LEAD].copy()
+        return Ranked(starts, heads.copy(), scores, leads, likely)
 
     @cached_property
     def _coefficients(self) -> Floats:
