@@ -259,6 +259,20 @@ def test_several_categories_and_a_new_one_are_chosen_by_keyboard_alone(browser, 
     assert tab.problems == []
 
 
+def test_an_arrow_key_waits_for_the_options_that_are_on_their_way(browser, library):
+    tab, held = Tab(browser, library.url), []
+    tab.sign_in(TOKEN)
+    tab.open("contribute?collection=library")
+    tab.page.route("**/app/categories?*", lambda route: held.append(route))
+    with tab.page.expect_request("**/app/categories?*"):
+        tab.page.locator("#other").fill("sonnets")
+    tab.page.keyboard.press("ArrowDown")
+    tab.page.keyboard.press("Enter")
+    for route in held:
+        route.continue_()
+    expect(tab.page.locator("#chosen")).to_contain_text("topic/sonnets", timeout=15_000)
+
+
 def test_the_state_of_learning_is_refreshed_during_quick_changes(browser, library):
     tab = Tab(browser, library.url)
     tab.sign_in(TOKEN)

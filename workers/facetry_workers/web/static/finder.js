@@ -63,6 +63,7 @@ async function onKey(event) {
     expand(input, false);
   } else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
     event.preventDefault();
+    await lookups.get(input);
     move(input, event.key === "ArrowDown" ? 1 : -1);
   } else if (event.key === "Enter") {
     event.preventDefault();
