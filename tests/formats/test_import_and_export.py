@@ -290,3 +290,11 @@ def test_another_vocabulary_takes_nothing_over_from_an_undone_one(run):
     run("schema undo")
     run("schema import - --facet topic", "path\nart\n")
     assert stored(run)["1"]["labels"] == {}
+
+
+def test_documents_that_say_the_same_are_labelled_alike_and_then_part_ways(desk):
+    same = {"text": "words", "labels": {"topic": "x"}}
+    desk.submit(*(same | {"id": id} for id in "abc"), same | {"id": "b", "labels": {"topic": "y"}})
+    desk.judge("reject", "c", "topic/x")
+    assert [desk.get(id)["labels"]["topic"] for id in "abc"] == [["x"], ["y"], []]
+    assert desk.status().unlearned_verdicts == 3

@@ -20,6 +20,7 @@ _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _URIS = re.compile(r"(?:<?[a-z][a-z0-9+.-]*://[^\s<>;|]+(?:>\s*|\s+|$))+", re.IGNORECASE)
 _LISTED = re.compile(r"""\[\s*(?:(?:'[^']*'|"[^"]*")\s*(?:,\s*)?)*\]""")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+_TO_ESCAPE = re.compile(r"\\\\|\\(?=[;|])|[;|]")
 _ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!"}
 
 
@@ -44,7 +45,8 @@ def column_key(name: str) -> str:
 
 def defuse(text: str) -> str:
     """The text as a CSV cell that no spreadsheet runs. `revive` undoes this."""
-    text = _INNER_START.sub("'", text)
+    if ";" in text or "\n" in text or "\t" in text:  # far quicker than the search
+        text = _INNER_START.sub("'", text)
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
@@ -89,8 +91,7 @@ def split_cell(cell: str, separator: str | None = None, keep: str | None = None)
 
 def join_cell(items: Iterable[str]) -> str:
     """What `split_labels` reads back."""
-    escaped = (re.sub(r"\\\\|\\(?=[;|])|[;|]", _escaped, item) for item in items)
-    cell = "; ".join(escaped)
+    cell = "; ".join([_TO_ESCAPE.sub(_escaped, item) for item in items])
     return f"{cell};" if fold(cell) == NO_CATEGORY or _LISTED.fullmatch(cell) else cell
 
 

@@ -1,7 +1,7 @@
 """Applying the labels that documents bring along."""
 
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from facetry.domain.judging import Given, Stamp
 from facetry.domain.labels import Labelling
 from facetry.domain.paths import fold
 from facetry.domain.people import Actor, Role
-from facetry.domain.schema import Facet
+from facetry.domain.schema import Facet, Schema
 from facetry.domain.statements import Statement, to_declare
 from facetry.domain.times import from_datetime
 from facetry.service.collaboration.proposing import addition, propose
@@ -43,13 +43,21 @@ def left_out(facet: Facet, path: str) -> str:
     return f"{facet.name!r} {lacks} category {path!r}; that label is left out."
 
 
+class _Outcome(NamedTuple):
+    labelling_json: str | None
+    teaches: bool
+    warnings: list[str]
+
+
 class Labeller:
     """Labels the documents of one batch, on behalf of one actor."""
 
     def __init__(self, change: Change, actor: Actor, overrule: bool = False) -> None:
         self.change, self.actor, self.overrule = change, actor, overrule
         self.history: list[Given] = []
-        self._claim = cache(Claim)
+        # Most documents of a batch are labelled like many others.
+        self._claims: dict[tuple[Statement, Schema], Claim] = {}
+        self._first_labels: dict[Hashable, _Outcome] = {}
 
     def declare(self, copies: Iterable[tuple[Document, Stored | None]]) -> None:
         """Create all the facets and categories that these copies name for the first time."""
@@ -66,33 +74,16 @@ class Labeller:
 
     def label(self, document: Document, row: Stored, at: int) -> list[str]:
         """Apply what is new in this copy. Returns a warning for each label that had to be left."""
-        schema, labelling = self.change.schema, row.labelling()
-        is_editor = self.actor.role >= Role.EDITOR
-        if not is_editor:
-            facets = [fold(name) for name in (*(document.labels or ()), *(document.rejected or ()))]
-            proposals.drop_statements(self.change.conn, row.number, self.actor.name, facets)
-        warnings = statements.stray_facets(document, schema)
-        news = statements.news_in(document, labelling, self.overrule)
-        # Past verdicts name who gave them, so only an editor may bring them.
-        restores = is_editor and statements.brings_verdicts(document, labelling)
-        if not (news or restores):
-            return warnings
-        before = labelling.decide(schema)
-        if restores:
-            warnings += self._restore_verdicts(document, row, labelling)
-        for statement in news:
-            if self._is_taken(statement, labelling):
-                warnings.append(
-                    f"Someone else has labelled {statement.facet!r}, so these labels were left "
-                    "out. Give verdicts instead."
-                )
-                continue
-            unapplied = self._apply(statement, row, labelling, at)
-            warnings += self._propose(statement, row, at) or unapplied
-        row.set_labelling(labelling)
-        if labelling.decide(schema) != before:
+        schema = self.change.schema
+        if row.labelling_json or document.verdicts or self.actor.role < Role.EDITOR:
+            outcome = self._relabel(document, row, at)
+        else:
+            said = (schema, at, *statements.statements_of(document))
+            outcome = self._first_labels.get(said) or self._relabel(document, row, at)
+            self._first_labels[said], row.labelling_json = outcome, outcome.labelling_json
+        if outcome.teaches:
             self.change.teach(row)
-        return warnings
+        return statements.stray_facets(document, schema) + outcome.warnings
 
     def apply_late(self, statement: Statement, row: Stored, at: int) -> None:
         """Apply what waited for a proposal, unless someone else has labelled the facet since."""
@@ -103,6 +94,31 @@ class Labeller:
 
     def finish(self) -> None:
         verdict_store.record(self.change.conn, self.change.collection.id, self.history)
+
+    def _relabel(self, document: Document, row: Stored, at: int) -> _Outcome:
+        schema, labelling = self.change.schema, row.labelling()
+        is_editor = self.actor.role >= Role.EDITOR
+        if not is_editor:
+            facets = [fold(name) for name in (*(document.labels or ()), *(document.rejected or ()))]
+            proposals.drop_statements(self.change.conn, row.number, self.actor.name, facets)
+        news = statements.news_in(document, labelling, self.overrule)
+        # Past verdicts name who gave them, so only an editor may bring them.
+        restores = is_editor and statements.brings_verdicts(document, labelling)
+        if not (news or restores):
+            return _Outcome(row.labelling_json, False, [])
+        before = labelling.decide(schema)
+        warnings = self._restore_verdicts(document, row, labelling) if restores else []
+        for statement in news:
+            if self._is_taken(statement, labelling):
+                warnings.append(
+                    f"Someone else has labelled {statement.facet!r}, so these labels were left "
+                    "out. Give verdicts instead."
+                )
+                continue
+            unapplied = self._apply(statement, row, labelling, at)
+            warnings += self._propose(statement, row, at) or unapplied
+        row.set_labelling(labelling)
+        return _Outcome(row.labelling_json, labelling.decide(schema) != before, warnings)
 
     def _is_taken(self, statement: Statement, labelling: Labelling) -> bool:
         """Labels keep no history, so a contributor's never replace those of another's copy."""
@@ -139,7 +155,8 @@ class Labeller:
         schema = self.change.schema
         if schema.find_facet(statement.facet) is None:
             return [f"There is no facet {statement.facet!r}, and only an editor may create one."]
-        claim = self._claim(statement, schema)
+        if (claim := self._claims.get((statement, schema))) is None:
+            claim = self._claims[statement, schema] = Claim(statement, schema)
         warnings = [left_out(claim.facet, path) for path in claim.missing]
         if claim.breaks_exclusivity():
             listed = ", ".join(map(repr, claim.known.yes))
