@@ -24,6 +24,8 @@ _FEW_ROWS = 3
 """For each feature. So few are all but separable, and much quicker to solve in the dual."""
 _OFFSET_SCALE = 10
 """Leaves the offset all but unpenalised, which classes of unequal size need."""
+_TOLERANCE = 0.01
+"""scikit-learn's stricter default takes several times as long, and is right no more often."""
 _NO_WEIGHTS = Weights(np.zeros(0, np.uint32), np.zeros(0, np.float16), FLOOR)
 
 
@@ -165,7 +167,9 @@ def _separate(vectors: Table, truth: Truths) -> tuple[Table, Table]:
         else:
             from sklearn.svm import LinearSVC
 
-            machine = LinearSVC(C=_COST, dual=False, intercept_scaling=_OFFSET_SCALE)
+            machine = LinearSVC(
+                C=_COST, dual=False, tol=_TOLERANCE, intercept_scaling=_OFFSET_SCALE
+            )
             machine.fit(vectors[sides != 0], sides[sides != 0])
             weights[:, head], biases[head] = machine.coef_[0], machine.intercept_[0]
     return weights, biases
