@@ -56,6 +56,7 @@ def test_other_keys_become_metadata_and_a_results_keys_are_ignored():
     ("raw", "named"),
     [
         ({"id": 1}, "`text` is missing"),
+        ({"id": 1, "text": None}, r"It has 'id'\."),
         ({"text": 5}, "`text`"),
         ({"text": "\ud800"}, "`text` is not valid UTF-8"),
         ({"text": "", "id": ""}, "`id`"),

@@ -56,7 +56,8 @@ def parse_document(raw: object) -> Document:
 def _parse_in_full(raw: dict[str, Any]) -> Document:
     fields = {key: value for key, value in raw.items() if key in KEYS and value is not None}
     if "text" not in fields and "title" not in fields:
-        found = ", ".join(repr(str(key)[:MAX_ID_LENGTH]) for key in list(raw)[:10]) or "nothing"
+        given = [key for key, value in raw.items() if value is not None]
+        found = ", ".join(repr(str(key)[:MAX_ID_LENGTH]) for key in given[:10]) or "nothing"
         raise BadInput(f"`text` is missing: a document needs `text` or `title`. It has {found}.")
     fields.pop("id", None)
     fields.setdefault("text", "")
