@@ -1,6 +1,5 @@
 """The options of the `libsvm` commands. They keep LIBSVM's letters, but the cost is -C."""
 
-import inspect
 import re
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from facetry.domain.errors import BadInput
+from facetry_workers.cli._signatures import swap_parameter
 
 if TYPE_CHECKING:
     from facetry.classic.libsvm import Search, Settings
@@ -64,23 +64,17 @@ def _with_options(
         given = {name: value for name in names if (value := arguments.pop(name)) is not None}
         command(**arguments, **{target: build(given)})
 
-    signature = inspect.signature(command)
-    own = [parameter for name, parameter in signature.parameters.items() if name != target]
-    parameters = [*own, *map(_parameter, names)]
-    with_options.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {p.name: p.annotation for p in parameters}
+    swap_parameter(with_options, target, {name: _option(name) for name in names})
     return with_options
 
 
-def _parameter(name: str) -> inspect.Parameter:
+def _option(name: str) -> Any:
     kind, letter, help = _OPTIONS[name]
     least = 0 if kind is bool or name == "seed" else 1 if name == "jobs" else None
     flags = filter(None, ("--" + name.replace("_", "-"), letter))
     option = typer.Option(*flags, help=help, min=least, max=1 if kind is bool else None)
     # LIBSVM's switches take 0 or 1. Only ours are bare flags.
-    annotation = Annotated[{bool: int, None: bool}.get(kind, kind) | None, option]  # type: ignore[valid-type]
-    kind = inspect.Parameter.KEYWORD_ONLY
-    return inspect.Parameter(name, kind, default=None, annotation=annotation)
+    return Annotated[{bool: int, None: bool}.get(kind, kind) | None, option]
 
 
 def _settings(given: dict[str, Any]) -> "Settings":

@@ -1,6 +1,5 @@
 """The options of commands that read and write files, and a progress bar."""
 
-import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
@@ -11,6 +10,7 @@ import typer
 
 from facetry.domain.fields import convert
 from facetry.formats.options import ReadOptions
+from facetry_workers.cli._signatures import swap_parameter
 
 __all__ = [
     "DryRun",
@@ -65,21 +65,14 @@ def _with_options(command: Callable[..., T], names: list[str]) -> Callable[..., 
         fields = {name: value for name, value in given.items() if value is not None}
         return command(**arguments, options=convert(fields, ReadOptions))
 
-    signature = inspect.signature(command, eval_str=True)
-    own = [parameter for name, parameter in signature.parameters.items() if name != "options"]
-    parameters = [*own, *map(_parameter, names)]
-    with_options.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {p.name: p.annotation for p in parameters}
+    swap_parameter(with_options, "options", {f"read_{name}": _option(name) for name in names})
     return with_options
 
 
-def _parameter(name: str) -> inspect.Parameter:
+def _option(name: str) -> Any:
     kind, metavar, help = _OPTIONS[name]
     flag = "--" + name.replace("columns", "column").replace("_", "-")
-    annotation = Annotated[kind | None, typer.Option(flag, metavar=metavar, help=help)]  # type: ignore[valid-type]
-    return inspect.Parameter(
-        f"read_{name}", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-    )
+    return Annotated[kind | None, typer.Option(flag, metavar=metavar, help=help)]
 
 
 def written_format(output: Path | None, named: str | None, formats: Sequence[str]) -> str:

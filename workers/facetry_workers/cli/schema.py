@@ -21,6 +21,7 @@ from facetry_workers.cli._common import (
     say,
     show,
 )
+from facetry_workers.cli._signatures import declare
 
 app = typer.Typer()
 group = typer.Typer(help="Show and edit the facets and their categories.", no_args_is_help=True)
@@ -95,8 +96,7 @@ def _edit_command(build: Callable[..., Edit]) -> None:
     def command(**given: Any) -> None:
         _make(build(**{name: given.pop(name) for name in own}), **given)
 
-    parameters = [*own.values(), *list(shared.values())[1:]]
-    vars(command)["__signature__"] = inspect.Signature(parameters)
+    declare(command, [*own.values(), *list(shared.values())[1:]])
     group.command(build.__name__.strip("_"), help=build.__doc__)(command)
 
 
