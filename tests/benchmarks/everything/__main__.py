@@ -79,12 +79,19 @@ class Round:
             yield
         except Skipped as reason:
             self.report.skipped[feature.name] = reason
-        except Exception:
+        except Exception as error:
+            if _follows_ctrl_c(error):
+                raise KeyboardInterrupt from None
             traceback.print_exc()
             self.report.failed.append(self._step(feature, interface))
 
     def _step(self, feature, interface):
         return f"{self.database} {self.size:,}: {feature.name}, {interface}"
+
+
+def _follows_ctrl_c(error):
+    """It stops the servers too, so what comes out may be the failure of a rollback."""
+    return bool(error) and (type(error) is KeyboardInterrupt or _follows_ctrl_c(error.__context__))
 
 
 def warm_up():
