@@ -8,7 +8,7 @@ from facetry.domain.people import ADMIN, Actor, Role
 from facetry.domain.times import DAY
 from facetry.domain.verdicts import Queued, Verdict
 from facetry.service import queued_verdicts, schedule
-from facetry.service.collaboration import history
+from facetry.service.collaboration import edits, history
 from support.corpus import news
 from support.desk import suggested
 
@@ -135,3 +135,20 @@ def test_a_copy_that_lists_a_rejected_category_with_its_child_does_not_overturn_
     filed.judge("reject", "cooking-0", "topic/sport", ANN)
     filed.submit({"id": "cooking-0", "text": "x", "labels": {"topic": ["sport", "sport/tennis"]}})
     assert filed.get("cooking-0")["labels"] == {"topic": []}
+
+
+@pytest.mark.parametrize("kind", ["harden", "reject", "clear"])
+def test_a_label_that_was_hidden_from_a_later_copy_outlasts_a_withdrawn_verdict(desk, kind):
+    desk.submit({"id": "a", "text": "x", "labels": {"topic": ["art"]}})
+    desk.edit(Delete("topic/art"))
+    desk.submit({"id": "a", "text": "x", "labels": {"topic": ["law"]}})
+    edits.undo(desk.runtime, desk.name, ADMIN)
+    assert desk.get("a")["labels"] == {"topic": ["art", "law"]}
+    desk.judge(kind, "a", "topic/art")
+    history.withdraw_verdict(desk.runtime, desk.name, "a", ADMIN)
+    assert desk.get("a")["labels"] == {"topic": ["art", "law"]}
+
+    desk.judge(kind, "a", "topic/art")
+    desk.submit({"id": "a", "text": "x", "labels": {"topic": ["tax"]}})
+    history.withdraw_verdict(desk.runtime, desk.name, "a", ADMIN)
+    assert desk.get("a")["labels"] == {"topic": ["tax"]}

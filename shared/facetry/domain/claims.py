@@ -96,8 +96,16 @@ class Claim:
         cleared = [category for category, value in held if value is None]
         # Should the verdict that kept it out be withdrawn, a listed category must not become a no.
         kept_out = [category for category in self.yes if (category, True) not in held]
+        # A deleted category keeps an earlier copy's label for an undo, so this one replaces none.
+        hidden = [
+            id
+            for id, label in labelling.labels.items()
+            if label.source == "document" and schema.recorded[id].facet == self.facet.id
+            if not schema.current(id)
+        ]
         return frozenset(self.unknown).union(
             kept_out,
+            hidden,
             *map(schema.descendants, chosen),
             *map(schema.ancestors, chosen),
             *map(schema.implied_yes, (*self.unknown, *cleared)),

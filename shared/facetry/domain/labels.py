@@ -41,7 +41,7 @@ class Completion(Struct, frozen=True, array_like=True):
 
     horizon: int
     open: frozenset[int]
-    """The exceptions: above or below a listed category, or declared unknown."""
+    """The exceptions: above or below a listed category, declared unknown, or kept for an undo."""
     who: str
     at: int
 
