@@ -8,6 +8,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from facetry.domain.errors import Conflict
 from facetry.domain.people import Actor, Role
 from facetry.service.collaboration.people import authenticate
 from facetry.service.runtime import Runtime
@@ -58,6 +59,15 @@ def test_every_edit_is_a_command_and_undo_walks_them_all_back(local):
         run("schema undo")
     assert run("schema show --json") == before
     assert run("schema redo --json")["summary"] == "add place/Rome"
+
+
+def test_undo_tells_of_the_labels_that_it_would_hide(local):
+    run("schema add topic/art")
+    run("verdict harden cooking-0 topic/art")
+    assert "hides 1 label" in run("schema undo --preview")
+    with pytest.raises(Conflict, match=r"hides 1 label.*--if-version \d"):
+        run("schema undo --yes")
+    assert local.get("cooking-0")["labels"] == {"topic": ["art", "cooking"]}
 
 
 def test_settings_are_set_and_unset(local):

@@ -209,3 +209,27 @@ def test_reclassification_on_request_waits_until_it_is_asked_for(trained, http, 
     trained.train()
     assert suggested(trained.export()["old-astronomy-0"]) == ["topic/astronomy"]
     assert http.get("/reclassification").json()["done"]
+
+
+@pytest.mark.parametrize("path", ["topic/art", "place/Rome"])
+def test_an_undo_that_hides_labels_needs_the_version_of_its_preview(desk, http, path):
+    desk.submit(*news(1))
+    desk.edit(Add(path))
+    desk.judge("harden", "cooking-0", path)
+    before = desk.export()
+    refusal, preview = http.post("/schema/undo"), http.get("/schema/undo").json()
+    assert refusal.status_code == 409 and desk.export() == before
+    assert "hides 1 label" in refusal.text and f"?version={preview['version']}" in refusal.text
+    assert "hides 1 label" in preview["summary"] and preview["labels_removed"] == 1
+    assert http.post(f"/schema/undo?version={preview['version']}").status_code == 200
+    assert desk.get("cooking-0")["labels"] == {"topic": ["cooking"]}
+    assert http.post("/schema/redo").status_code == 200
+    assert desk.get("cooking-0")["labels"] == before["cooking-0"]["labels"]
+
+
+def test_an_undo_that_hands_its_labels_to_a_parent_needs_no_version(desk):
+    desk.submit(*news(1))
+    desk.edit(Add("topic/sport/golf"))
+    desk.judge("harden", "cooking-0", "topic/sport/golf")
+    undo(desk)
+    assert desk.get("cooking-0")["labels"] == {"topic": ["cooking", "sport"]}

@@ -107,8 +107,9 @@ class Collaboration(RuleBasedStateMachine):
 
     @rule(step=st.sampled_from([edits.undo, edits.undo, edits.redo]))
     def walk(self, step):
+        version, _ = edits.current_schema(self.runtime, self.name)
         with suppress(Conflict):
-            step(self.runtime, self.name, ADMIN)
+            step(self.runtime, self.name, ADMIN, version=version)
 
     @rule(
         id=ids, pick=picks, kind=kinds, who=st.sampled_from([*PEOPLE, None]), new=st.none() | names

@@ -262,6 +262,11 @@ def test_importing_again_brings_no_deleted_category_back_and_a_dry_run_knows_it(
     assert json.loads(run("schema show --json").stdout) == {"facets": {"topic": ["sport"]}}
 
 
+def undo_as_previewed(run):
+    version = json.loads(run("schema undo --preview --json").stdout)["version"]
+    run(f"schema undo --if-version {version}")
+
+
 @pytest.mark.parametrize("header", ["path", "path,uri"])
 @pytest.mark.parametrize("earlier", [[], ["sport"]])
 def test_verdicts_return_when_an_undone_edition_is_loaded_again(run, header, earlier):
@@ -276,18 +281,18 @@ def test_verdicts_return_when_an_undone_edition_is_loaded_again(run, header, ear
     for verdict in ("harden 1 topic/sport/golf", "reject 1 topic/sport/polo", "harden 1 topic/art"):
         run(f"verdict {verdict}")
     before = stored(run)
-    run("schema undo")
+    undo_as_previewed(run)
     undone = stored(run)
     assert json.loads(load("sport", "sport/golf", "sport/polo", "art"))["added"] == 4 - len(earlier)
     assert stored(run) == before
-    run("schema undo")
+    undo_as_previewed(run)
     assert stored(run) == undone
 
 
 def test_another_vocabulary_takes_nothing_over_from_an_undone_one(run):
     run("schema import - --facet topic", "path\nsport\n")
     run("import -", "id,text,topic\n1,a,sport\n")
-    run("schema undo")
+    undo_as_previewed(run)
     run("schema import - --facet topic", "path\nart\n")
     assert stored(run)["1"]["labels"] == {}
 

@@ -14,7 +14,7 @@ from facetry.service import reclassifying
 from facetry.service.collaboration.proposing import propose
 from facetry.service.encoding import require_say, with_checked_encoder
 from facetry.service.runtime import Change, Runtime, View
-from facetry.store import schemas
+from facetry.store import documents, schemas
 from facetry.store.schemas import StoredEdit
 
 
@@ -84,11 +84,20 @@ def commit_edit(change: Change, schema: Schema, summary: str, actor: Actor) -> N
 
 
 def undo(runtime: Runtime, name: str, actor: Actor, *, version: int | None = None) -> PastEdit:
-    """Take back the latest edit that still stands. Verdicts given since then are kept."""
+    """Take back the latest edit that still stands. Verdicts given since then are kept.
+
+    If that hides labels, it takes the `version` of a preview, which has told of them.
+    """
     actor.require(Role.EDITOR)
     with runtime.change(name) as change:
         require_version(change, version)
         edit, schema = next_reversal(change, undoing=True)
+        if version is None and (hidden := _hidden_labels(change, schema)):
+            seen = change.collection.schema_version
+            raise Conflict(
+                f"Undoing {edit.summary!r} {hiding(hidden)}. "
+                f"To go ahead, pass --if-version {seen} or ?version={seen}."
+            )
         edit.undone_by, edit.undone_at = actor.name, change.now
         return _reverse(change, edit, schema, actor)
 
@@ -112,10 +121,25 @@ def next_reversal(view: View, *, undoing: bool) -> tuple[StoredEdit, Schema]:
     return edit, schema
 
 
+def hiding(labels: int) -> str:
+    counted = f"{labels:,} label{'s' * (labels != 1)}"
+    return f"hides {counted}, which a redo can bring back only until the next edit"
+
+
 def edit_history(runtime: Runtime, name: str, limit: int = 100) -> list[PastEdit]:
     """Newest first."""
     with runtime.view(name) as view:
         return list(map(_shown, schemas.history(view.conn, view.collection.id, limit)))
+
+
+def _hidden_labels(view: View, after: Schema) -> int:
+    """How many yes labels count today, and would not under the other schema."""
+    before = view.schema
+    gone = {id for id in before.recorded if before.current(id) and not after.current(id)}
+    labellings = documents.labellings(view.conn, view.collection) if gone else ()
+    return sum(
+        id in gone for _, each in labellings for id, label in each.labels.items() if label.value
+    )
 
 
 def _reverse(change: Change, edit: StoredEdit, schema: Schema, actor: Actor) -> PastEdit:

@@ -72,7 +72,10 @@ def preview_reversal(runtime: Runtime, name: str, *, undoing: bool) -> Preview:
         edit, schema = edits.next_reversal(view, undoing=undoing)
         return _Plan(f"{'undo' if undoing else 'redo'}: {edit.summary}", schema)
 
-    return _preview(runtime, name, plan)
+    found = _preview(runtime, name, plan)
+    if undoing and found.labels_removed:
+        found.summary += f". That {edits.hiding(found.labels_removed)}"
+    return found
 
 
 def preview_proposal(runtime: Runtime, name: str, number: int) -> Preview:
