@@ -1,5 +1,10 @@
 import pytest
 
+from facetry.domain.edits import Add
+from facetry.domain.people import ADMIN, Actor, Role
+from facetry.domain.verdicts import Verdict
+from facetry.service import verdicts
+from facetry.service.collaboration import history, proposals
 from support.corpus import text
 from support.desk import suggested
 
@@ -124,3 +129,17 @@ def test_one_call_approves_the_suggestions_or_files_the_document_elsewhere(train
     both = file(document="c", approve=True, labels={"meal": ["lunch"]})
     assert both["document"]["labels"] == {"topic": ["cooking"]} and len(both["proposals"]) == 1
     assert file(document="c")["status"] == 400
+
+
+def test_approval_does_not_bring_back_a_verdict_that_was_repeated_and_then_withdrawn(desk):
+    here, ann = (desk.runtime, desk.name), Actor("ann", Role.CONTRIBUTOR)
+    desk.submit({"id": "a", "text": "x", "labels": {"topic": "sport"}})
+    # Both wait under one time, and only the first is repeated.
+    given, at = [Verdict("a", "topic", new, "harden") for new in ("art", "law")], desk.runtime.now()
+    waiting = verdicts.judge(*here, given, ann, sent_at=[at, at]).proposals
+    desk.edit(Add("topic/art"))
+    verdicts.judge(*here, given[:1], ann, sent_at=[at])
+    history.withdraw_verdict(*here, "a", ann)
+    for number in waiting:
+        proposals.accept(*here, number, ADMIN)
+    assert desk.get("a")["labels"] == {"topic": ["law", "sport"]}

@@ -18,6 +18,7 @@ from facetry.service.reading import stored_row
 from facetry.service.runtime import Change, Runtime, View
 from facetry.service.verdicts import apply_dated
 from facetry.store import documents, proposals
+from facetry.store import verdicts as verdict_store
 from facetry.store.proposals import State, StoredProposal, WaitingLabel
 
 
@@ -101,9 +102,17 @@ def _apply(change: Change, edit: Edit, label: WaitingLabel) -> None:
     author = Actor(label.who, Role.CONTRIBUTOR)
     if label.statement:
         Labeller(change, author).apply_late(label.statement, row, label.at)
-    elif isinstance(edit, Add):
+    elif isinstance(edit, Add) and not _was_applied(change, edit, label):
         verdict = Verdict(row.id, *split_facet(edit.path), "harden")
         apply_dated(change, {row.id: row}, [(verdict, label.at)], author)
+
+
+def _was_applied(change: Change, edit: Add, label: WaitingLabel) -> bool:
+    """Repeated once its category existed, a verdict did not wait, and may be withdrawn by now."""
+    schema = change.schema
+    history = verdict_store.of_documents(change.conn, [label.document])[label.document]
+    then = {schema.current(given.category) for given in history if given.at == label.at}
+    return schema.node(edit.path).id in then
 
 
 def _decide(change: Change, proposal: StoredProposal, state: State, actor: Actor) -> Proposal:
