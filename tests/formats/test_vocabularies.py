@@ -131,6 +131,9 @@ def test_two_concepts_of_one_name_stay_two():
         ("v.csv", "uri,name\nhttp://e.org/1,a\nhttp://e.org/1,b\n", "Row 3: .* row 2"),
         ("v.csv", "x,y\n1,2\n", "No column is named"),
         ("v.csv", "name,parent\na,\nb,#N/A\n", "Row 3: '#N/A' names no concept"),
+        ("v.csv", "author\ntitle\nyear\n", "'title' may be the header or a category"),
+        ("v.csv", "author\n\ntitle\n\nyear\n", "'title' may be the header or a category"),
+        ("v.csv", "author\n\ntitle\nyear\n\nprice\n", "'title' may be the header or a category"),
         ("v.txt", "author\n\ntitle\nyear\n", "'title' may be the header or a category"),
     ],
 )
@@ -152,6 +155,19 @@ def test_a_broken_vocabulary_is_refused_with_its_cause(name, content, message):
 )
 def test_tables_place_categories_by_path_parent_or_level(name, table):
     assert paths(load(table, name)) == ["art", "sport", "sport/golf", "sport/tennis"]
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Our subjects\n\nname",
+        "Our subjects, second edition\nMarch\n\n\nPath",
+        "Our subjects\nprefLabel",
+        "Our subjects\nlevel 1",
+    ],
+)
+def test_a_plain_title_above_a_single_column_is_left_out(top):
+    assert paths(load(f"{top}\nart\nsport\n\n", "v.csv")) == ["art", "sport"]
 
 
 def test_a_list_whose_entry_looks_like_a_header_is_read_without_one():

@@ -25,6 +25,8 @@ class Table:
     score: int
     skipped: int = 0
     """How many rows with something in them stand above the header."""
+    is_set_off: bool = False
+    """Whether an empty row parts those from the header, and none the first rows below it."""
 
 
 def find_table(lines: Iterable[Line], options: ReadOptions, judge: Judge) -> Table:
@@ -46,7 +48,8 @@ def find_table(lines: Iterable[Line], options: ReadOptions, judge: Judge) -> Tab
         return Table([], iter(()), 0)
     header = _texts(start[position])
     rows = _fitted(chain(start[position + 1 :], filled), header, len(header))
-    return Table(header, rows, judge(header), position)
+    gaps = [at for at in range(1, len(start)) if start[at][0] > start[at - 1][0] + 1]
+    return Table(header, rows, judge(header), position, gaps[-1:] == [position])
 
 
 def note_skipped(table: Table, source: Source, options: ReadOptions) -> None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from facetry.domain.concepts import Concept
 from facetry.domain.errors import BadInput
 from facetry.formats import concept_tables, delimited, skos
-from facetry.formats.cells import is_uri_list
+from facetry.formats.cells import column_key, is_uri_list
 from facetry.formats.decoding import read_start
 from facetry.formats.options import ReadOptions
 from facetry.formats.records import located
@@ -26,6 +26,8 @@ _STARTS = {
     "jsonld": r'\s*(\[\s*)?\{\s*"',
 }
 _TABLES = ("csv", "tsv", "xlsx", "xls", "ods", "sheet")
+_WORDS = ("path", "name", "label", "term", "title", "category", "subcategory")
+"""The headers that are also everyday words."""
 
 
 def read_vocabulary(path: Path | str, options: ReadOptions | None = None) -> list[Concept]:
@@ -85,7 +87,7 @@ def _table(source: Source, options: ReadOptions, format: str) -> Table:
             options = replace(options, delimiter="tab", header_row=0)
     judge = (lambda cells: 0) if options.header_row == 0 else concept_tables.judge_header
     table = open_table(source, replace(options, header_row=options.header_row or None), judge)
-    if table.score and table.skipped and len(table.header) == 1 and not options.header_row:
+    if table.score and not options.header_row and _may_be_a_list(table, source):
         raise BadInput(
             f"{table.header[0]!r} may be the header or a category. "
             "Give its row as --header-row, or 0 if there is no header."
@@ -105,3 +107,10 @@ def _table(source: Source, options: ReadOptions, format: str) -> Table:
             f"{', '.join(repr(name[:40]) for name in table.header[:20])}. Rename one."
         )
     return table
+
+
+def _may_be_a_list(table: Table, source: Source) -> bool:
+    """Whether a lone header, and the title above it, could as well be entries of a plain list."""
+    if len(table.header) > 1 or not table.skipped or column_key(table.header[0]) not in _WORDS:
+        return False
+    return source.suffix == ".txt" or not table.is_set_off
