@@ -103,7 +103,8 @@ def park(conn: Connection, collection: int, early: Sequence[Queued], now: int) -
 def collection_with_due(conn: Connection, parked_before: int) -> str | None:
     """The name of some collection in which `take_due` would find a verdict."""
     query = sa.select(collections.table.c.name).join_from(waiting, collections.table)
-    return conn.scalar(query.where(_is_due(parked_before)).limit(1))
+    name: str | None = conn.scalar(query.where(_is_due(parked_before)).limit(1))
+    return name
 
 
 def take_due(conn: Connection, collection: int, parked_before: int, limit: int) -> list[Queued]:

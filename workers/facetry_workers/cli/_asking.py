@@ -64,6 +64,8 @@ def _show_preview(preview: "Preview") -> None:
         show(f"… and {preview.more_categories:,} more categories")
     about = "about " * preview.estimated
     show(f"Labels affected: {preview.labels_affected:,}")
+    if preview.labels_removed:
+        show(f"Labels that would disappear: {preview.labels_removed:,}")
     show(f"Documents whose suggestions change at once: {about}{preview.suggestions_changed:,}")
     if preview.documents_to_sort:
         show(f"Documents to sort among the new categories: {preview.documents_to_sort:,}")

@@ -221,7 +221,7 @@ def _reversal_command(name: str, help: str) -> None:
             print_json(edit)
 
 
-_reversal_command("undo", "Take back the latest edit that stands. Later verdicts are kept.")
+_reversal_command("undo", "Take back the latest edit that stands. It asks before it hides labels.")
 _reversal_command("redo", "Make again the edit that was undone last.")
 
 
