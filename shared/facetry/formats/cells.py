@@ -14,7 +14,7 @@ NO_CATEGORY = "(none)"
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 # A spreadsheet that expects another delimiter starts a new cell at each of these.
 _INNER_FORMULA = r"""(?='*[ "]*(?:=|[+\-@][^\s;]*[(|]))"""
-_INNER_START = re.compile(rf"(?<=[;\t\n]){_INNER_FORMULA}")
+_INNER_START = re.compile(rf"[;\t\n]{_INNER_FORMULA}")
 _INNER_MARK = re.compile(rf"(?<=[;\t\n])'{_INNER_FORMULA}")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _URIS = re.compile(r"(?:<?[a-z][a-z0-9+.-]*://[^\s<>;|]+(?:>\s*|\s+|$))+", re.IGNORECASE)
@@ -46,7 +46,7 @@ def column_key(name: str) -> str:
 def defuse(text: str) -> str:
     """The text as a CSV cell that no spreadsheet runs. `revive` undoes this."""
     if ";" in text or "\n" in text or "\t" in text:  # far quicker than the search
-        text = _INNER_START.sub("'", text)
+        text = _INNER_START.sub(lambda delimiter: f"{delimiter[0]}'", text)
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 

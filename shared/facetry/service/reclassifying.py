@@ -55,7 +55,7 @@ def request(runtime: Runtime, name: str, actor: Actor, days: float | None = None
 
 def has_work(view: View) -> bool:
     return view.collection.model is not None and bool(
-        documents.count_pending(view.conn, view.collection, up_to=1)
+        documents.any_pending(view.conn, view.collection)
         or stale.count(view.conn, view.collection.id)
     )
 
@@ -73,7 +73,7 @@ def reclassify_some(runtime: Runtime, name: str) -> int:
     with runtime.view(name) as view:
         if not has_work(view):
             return 0
-        any_pending = documents.count_pending(view.conn, view.collection, up_to=1)
+        any_pending = documents.any_pending(view.conn, view.collection)
     id = view.collection.id
     return (_classify_pending(runtime, name, id) if any_pending else 0) + _visit(runtime, name, id)
 

@@ -3,18 +3,19 @@
 import pkgutil
 from collections.abc import Iterator
 from importlib import import_module
+from operator import length_hint
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
+from facetry.domain.batches import in_batches
 from facetry.store import collections
+from facetry.store.bulk import insert_many
 from facetry.store.database import Connection, is_sqlite, metadata
 
 _OF_RUNNING_PROCESSES = ("leases", "sightings")
 _READ_ROWS = 8
-_WRITE_ROWS = 2000
-_WRITE_BYTES = 8_000_000
 
 
 def all_tables() -> list[sa.Table]:
@@ -44,24 +45,16 @@ def copy(source: Connection, target: Connection) -> dict[str, int]:
     counts = dict.fromkeys((table.name for table in tables), 0)
     for table in tables:
         for batch in _batches(source, table):
-            target.execute(table.insert(), batch)
+            insert_many(target, table, tuple(table.columns.keys()), batch)
             counts[table.name] += len(batch)
         _continue_numbering(target, table)
     return counts
 
 
-def _batches(conn: Connection, table: sa.Table) -> Iterator[list[dict[str, Any]]]:
+def _batches(conn: Connection, table: sa.Table) -> Iterator[list[tuple[Any, ...]]]:
     query = table.select().order_by(*table.primary_key)
-    batch, size, names = [], 0, table.columns.keys()
     with conn.execute(query, execution_options={"yield_per": _READ_ROWS}) as rows:
-        for row in rows:
-            batch.append(dict(zip(names, row, strict=True)))
-            size += sum(len(value) for value in row if isinstance(value, str | bytes))
-            if len(batch) == _WRITE_ROWS or size > _WRITE_BYTES:
-                yield batch
-                batch, size = [], 0
-    if batch:
-        yield batch
+        yield from in_batches(map(tuple, rows), lambda row: sum(map(length_hint, row)))
 
 
 def _continue_numbering(conn: Connection, table: sa.Table) -> None:

@@ -2,8 +2,7 @@
 
 import random
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 from itertools import starmap
 from operator import attrgetter
 from typing import Any
@@ -11,12 +10,12 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from facetry.domain.content import Format
 from facetry.domain.documents import Document
 from facetry.domain.labels import Labelling
 from facetry.domain.results import Answer
+from facetry.store.bulk import insert_many, update_many
 from facetry.store.collections import Collection
 from facetry.store.database import (
     Connection,
@@ -25,7 +24,6 @@ from facetry.store.database import (
     metadata,
     one_of,
     run,
-    run_many,
     to_json,
 )
 
@@ -142,7 +140,14 @@ _COLUMNS_WITHOUT_TEXT = ", ".join(
     )
 )
 _RARE = ("deleted_at", "revision", "taught", "labelling_json", "extras_json", "vector")
+_USUAL = tuple(field for field in _FIELDS if field not in _RARE)
 _rare_values, _NULLS = attrgetter(*_RARE), (None,) * len(_RARE)
+# Only the partial index has this order. With a plain `=`, PostgreSQL walks the whole table for as
+# long as its statistics recall an import, when everything was pending.
+_PENDING = """
+SELECT number FROM documents WHERE collection BETWEEN ? AND ? AND pending
+ORDER BY collection DESC, number DESC LIMIT ?
+"""
 _ALIVE = table.c.text.is_not(None)
 _LOOKUP_SIZE = 1000
 
@@ -166,26 +171,14 @@ def change_marks(conn: Connection, numbers: Sequence[int]) -> dict[int, int]:
 
 
 def insert(conn: Connection, rows: Sequence[Stored]) -> None:
-    if not rows:
-        return
-    if is_sqlite(conn) or len(rows) < 10:
-        # SQLite's driver takes four times as long to bind a None as a number.
-        is_plain = all(_rare_values(row) == _NULLS for row in rows)
-        sql, values = _insert_without(_RARE if is_plain else ())
-        run_many(conn, sql, list(map(values, rows)))
-        return
-    cursor: Any = conn.connection.cursor()
-    with cursor.copy(f"COPY documents ({_COLUMNS}) FROM STDIN") as copy:
-        for row in rows:
-            copy.write_row(astuple(row))
+    # SQLite's driver takes four times as long to bind a None as a number.
+    fields = _USUAL if all(_rare_values(row) == _NULLS for row in rows) else _FIELDS
+    insert_many(conn, table, fields, list(map(attrgetter(*fields), rows)))
 
 
-def update(conn: Connection, rows: Sequence[Stored], fields: Sequence[str] = _FIELDS[3:]) -> None:
-    if not rows:
-        return
-    sql = f"UPDATE documents SET {', '.join(f'{name} = ?' for name in fields)} WHERE number = ?"
-    values = attrgetter(*fields, "number")
-    run_many(conn, sql, list(map(values, rows)))
+def update(conn: Connection, rows: Sequence[Stored], fields: tuple[str, ...] = _FIELDS[3:]) -> None:
+    if rows:
+        update_many(conn, table, fields, "number", list(map(attrgetter(*fields, "number"), rows)))
 
 
 def update_labels(conn: Connection, rows: Sequence[Stored]) -> None:
@@ -232,8 +225,7 @@ def unlabelled_sample(conn: Connection, collection: Collection, size: int) -> It
 
 def newest_pending(conn: Connection, collection: Collection, limit: int) -> Iterator[Stored]:
     """Newest first, so that a bulk import does not hold up what arrives after it."""
-    sql = "SELECT number FROM documents WHERE collection = ? AND pending ORDER BY number DESC"
-    numbers = [number for (number,) in run(conn, f"{sql} LIMIT ?", (collection.id, limit))]
+    numbers = [number for (number,) in run(conn, _PENDING, (collection.id, collection.id, limit))]
     return scan(conn, table.c.number.in_(numbers))
 
 
@@ -253,11 +245,13 @@ def first_since(conn: Connection, collection: Collection, time: int) -> int:
     return numbers.start + bisect_left(numbers, time, key=arrival)
 
 
-def count_pending(conn: Connection, collection: Collection, up_to: int = 2**62) -> int:
-    sql = "SELECT 1 FROM documents WHERE collection = ? AND pending LIMIT ?"
-    return int(
-        run(conn, f"SELECT count(*) FROM ({sql}) AS x", (collection.id, up_to)).fetchone()[0]
-    )
+def any_pending(conn: Connection, collection: Collection) -> bool:
+    return bool(run(conn, _PENDING, (collection.id, collection.id, 1)).fetchall())
+
+
+def count_pending(conn: Connection, collection: Collection) -> int:
+    sql = "SELECT count(*) FROM documents WHERE collection = ? AND pending"
+    return run(conn, sql, [collection.id]).fetchone()[0] if any_pending(conn, collection) else 0
 
 
 def count_taught_since(conn: Connection, collection: Collection, clock: int) -> int:
@@ -275,13 +269,6 @@ def scan(conn: Connection, *conditions: sa.ColumnElement[bool]) -> Iterator[Stor
     at_once = 8 if is_sqlite(conn) else 32  # each may hold 20 MB
     with conn.execute(query, execution_options={"yield_per": at_once}) as rows:
         yield from starmap(Stored, rows)
-
-
-@cache
-def _insert_without(unused: tuple[str, ...]) -> tuple[str, Callable[[Stored], Any]]:
-    fields = [field for field in _FIELDS if field not in unused]
-    marks = ", ".join("?" * len(fields))
-    return f"INSERT INTO documents ({', '.join(fields)}) VALUES ({marks})", attrgetter(*fields)
 
 
 def _look_up(

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from facetry.store import collections, documents
+from facetry.store.bulk import insert_many
 from facetry.store.collections import Collection
-from facetry.store.database import Connection, is_sqlite, metadata, one_of, run, run_many, upsert
+from facetry.store.database import Connection, is_sqlite, metadata, one_of, run, upsert
 
 filings = sa.Table(
     "filings",
@@ -105,7 +106,7 @@ def save_block(conn: Connection, collection: int, saved: Block, parts: Mapping[i
             (collection, block),
         )
         rows = [(collection, block, bucket, data) for bucket, data in parts.items()]
-        run_many(conn, "INSERT INTO search_buckets VALUES (?, ?, ?, ?)", rows)
+        insert_many(conn, buckets, ("collection", "block", "bucket", "data"), rows)
 
 
 def load_buckets(conn: Connection, collection: int, block: int, wanted: Sequence[int]) -> bytes:
