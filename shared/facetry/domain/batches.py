@@ -9,13 +9,15 @@ BATCH_CHARACTERS = 16_000_000
 T = TypeVar("T")
 
 
-def in_batches(items: Iterable[T], length: Callable[[T], int]) -> Iterator[list[T]]:
+def in_batches(
+    items: Iterable[T], length: Callable[[T], int], most: int = BATCH_CHARACTERS
+) -> Iterator[list[T]]:
     """`length` gives the number of characters in an item."""
     batch, characters = [], 0
     for item in items:
         batch.append(item)
         characters += length(item)
-        if len(batch) == BATCH_DOCUMENTS or characters > BATCH_CHARACTERS:
+        if len(batch) == BATCH_DOCUMENTS or characters > most:
             yield batch
             batch, characters = [], 0
     if batch:

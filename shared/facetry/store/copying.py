@@ -16,6 +16,7 @@ from facetry.store.database import Connection, is_sqlite, metadata
 
 _OF_RUNNING_PROCESSES = ("leases", "sightings")
 _READ_ROWS = 8
+_WRITE_BYTES = 8_000_000
 
 
 def all_tables() -> list[sa.Table]:
@@ -54,7 +55,9 @@ def copy(source: Connection, target: Connection) -> dict[str, int]:
 def _batches(conn: Connection, table: sa.Table) -> Iterator[list[tuple[Any, ...]]]:
     query = table.select().order_by(*table.primary_key)
     with conn.execute(query, execution_options={"yield_per": _READ_ROWS}) as rows:
-        yield from in_batches(map(tuple, rows), lambda row: sum(map(length_hint, row)))
+        yield from in_batches(
+            map(tuple, rows), lambda row: sum(map(length_hint, row)), _WRITE_BYTES
+        )
 
 
 def _continue_numbering(conn: Connection, table: sa.Table) -> None:
