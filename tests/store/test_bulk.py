@@ -18,7 +18,7 @@ VALUES = st.fixed_dictionaries(
 
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.tuples(VALUES, VALUES), min_size=1, max_size=5), st.sampled_from([1, 12]))
+@given(st.lists(st.tuples(VALUES, VALUES), min_size=1, max_size=5), st.sampled_from([1, 12, 35]))
 def test_rows_come_back_as_they_were_inserted_and_updated(runtime, versions, copies):
     blanks = [Stored(n, 1, str(n), 0) for n in range(len(versions) * copies)]
     first, second = (

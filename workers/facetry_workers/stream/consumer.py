@@ -109,7 +109,7 @@ class Consumer:
         if results is None:
             self.streams.acknowledge(entries)
         else:
-            self.streams.answer(zip(entries, *results, strict=True))
+            self.streams.answer(entries, *results)
             self.written.update(e.destination() for e in entries if "reply_to" in e.fields)
         waited = (self.runtime.now() - entries[len(entries) // 2].at) / SECOND
         tallies.count_latency(self.runtime, "stream", waited, len(entries))

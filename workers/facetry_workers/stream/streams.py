@@ -47,16 +47,14 @@ return {{{{'{DOCUMENTS}', found['{DOCUMENTS}']}}, {{'{VERDICTS}', found['{VERDIC
 # A full Redis lets a script go on once it has written, and only answering can make room again.
 _ANSWER = f"""
 redis.call('XACK', '{DOCUMENTS}', '{GROUP}', '0-0')
-local entries = {{}}
-for i, answer in ipairs(cmsgpack.unpack(ARGV[1])) do
-  local entry, stream, id, collection, result, ref = unpack(answer)
-  if ref then
-    redis.call('XADD', stream, '*', 'id', id, 'collection', collection, 'result', result,
-               'ref', ref)
+local entries, streams, ids, results, refs = unpack(cmsgpack.unpack(ARGV[2]))
+for i, id in ipairs(ids) do
+  if refs[i] then
+    redis.call('XADD', streams[i], '*', 'id', id, 'collection', ARGV[1], 'result', results[i],
+               'ref', refs[i])
   else
-    redis.call('XADD', stream, '*', 'id', id, 'collection', collection, 'result', result)
+    redis.call('XADD', streams[i], '*', 'id', id, 'collection', ARGV[1], 'result', results[i])
   end
-  entries[i] = entry
 end
 return redis.call('XACK', '{DOCUMENTS}', '{GROUP}', unpack(entries))
 """
@@ -137,13 +135,16 @@ class Streams:
             self.redis.hdel(_STRIKES, f"{entry.stream} {entry.id}")
         return strikes
 
-    def answer(self, answers: Iterable[tuple[Entry, str, bytes]]) -> None:
-        """Publish each entry's result, given with its document's id, and acknowledge them all."""
-        packed = [
-            (e.id, e.destination(), id, e.collection, result.decode(), e.fields.get("ref", False))
-            for e, id, result in answers
-        ]
-        self._call("EVAL", _ANSWER, 0, msgpack.encode(packed))
+    def answer(self, entries: Sequence[Entry], ids: list[str], results: list[bytes]) -> None:
+        """Publish the results for entries of one collection, and acknowledge them all."""
+        columns = (
+            [entry.id for entry in entries],
+            [entry.destination() for entry in entries],
+            ids,
+            [result.decode() for result in results],
+            [entry.fields.get("ref", False) for entry in entries],
+        )
+        self._call("EVAL", _ANSWER, 0, entries[0].collection, msgpack.encode(columns))
 
     def acknowledge(self, entries: Sequence[Entry]) -> None:
         self.redis.xack(entries[0].stream, GROUP, *(entry.id for entry in entries))
