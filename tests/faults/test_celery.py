@@ -192,6 +192,18 @@ def test_tasks_are_done_while_redis_is_full(celery):
 
 
 @on_redis
+def test_an_unreadable_message_becomes_a_dead_letter_while_redis_is_full(celery):
+    redis = celery.broker.client
+    celery.site.start(*INTAKE)
+    celery.send("facetry.submit", []).get(240)
+    redis.lpush("held", "junk")
+    redis.config_set("maxmemory", 1)
+    redis.eval("redis.call('LPUSH', KEYS[2], redis.call('RPOP', KEYS[1]))", 2, "held", QUEUE)
+    eventually(lambda: redis.xlen("facetry:dead"), 20)
+    assert [fields["message"] for _, fields in redis.xrange("facetry:dead")] == ["junk"]
+
+
+@on_redis
 def test_the_variables_of_another_celery_app_are_ignored(celery):
     celery.site.env |= {
         "CELERY_BROKER_URL": "memory://",

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 _FULL_PAUSE_SECONDS = 0.1
 
-# A full Redis lets a script go on once it has written, so both begin by taking something away.
+# A full Redis lets a script go on once it has written, so each begins by taking something away.
 _TAKE = """
 local function tag_of(message) return cjson.decode(message).properties.delivery_tag end
 for n = 3, #KEYS do
@@ -37,6 +37,12 @@ for n = 3, #KEYS do
     end
 end
 """
+_BURY = """
+redis.call('HDEL', KEYS[1], ARGV[1])
+redis.call('ZREM', KEYS[2], ARGV[1])
+redis.call('XADD', KEYS[3], '*', 'stream', ARGV[2], 'entry', '', 'error', ARGV[3],
+           'message', ARGV[4])
+"""
 _ANSWER = """
 redis.call('DEL', KEYS[1])
 redis.call('SET', KEYS[1], ARGV[1], 'EX', ARGV[2])
@@ -47,7 +53,10 @@ redis.call('PUBLISH', KEYS[1], ARGV[1])
 class QoS(stock.QoS):
     def append(self, message: Any, delivery_tag: str) -> None:
         # Python reads some JSON that the script cannot, such as half of a surrogate pair.
-        (virtual.QoS if self.channel.noted else stock.QoS).append(self, message, delivery_tag)
+        if self.channel.noted:
+            virtual.QoS.append(self, message, delivery_tag)
+        else:
+            stock.QoS.append(self, message, delivery_tag)
 
     def ack(self, delivery_tag: str) -> None:
         """Not in a transaction, which a full Redis refuses."""
@@ -61,7 +70,7 @@ class Channel(stock.Channel):
     QoS = QoS
     noted: bytes | None = None
     """The tag under which the script noted the last message."""
-    _was_empty = False
+    _waits_first = False
     _in_poll: Any
     _brpop_sent_at: Any
 
@@ -74,12 +83,12 @@ class Channel(stock.Channel):
         take = "EVAL", _TAKE, len(keys), *keys, queue, time.time()
         self._in_poll = connection = self.client.connection
         self._brpop_sent_at = time.monotonic()
-        commands = [wait, take] if self._was_empty else [take]
+        commands = [wait, take] if self._waits_first else [take]
         connection.send_packed_command(connection.pack_commands(commands))
 
     def _brpop_read(self, **options: Any) -> None:
         taken = self._read_reply()
-        self._was_empty = taken is None
+        self._waits_first = taken is None
         if taken is None:
             raise Empty
         message, self.noted = taken
@@ -93,7 +102,7 @@ class Channel(stock.Channel):
     def _read_reply(self) -> Any:
         connection, self._in_poll = self.client.connection, None
         try:
-            if self._was_empty:
+            if self._waits_first:
                 try:
                     connection.read_response()
                 except OutOfMemoryError:  # a full Redis refuses the wait
@@ -105,13 +114,12 @@ class Channel(stock.Channel):
 
     def _bury(self, message: bytes, error: str) -> None:
         """Kombu parses a message before Celery sees it, so the worker's guard comes too late."""
-        log.warning("A message on %s became a dead letter.", self._queue)
+        keys = self.unacked_key, self.unacked_index_key, DEAD
         with self.conn_or_acquire() as client:
-            client.xadd(
-                DEAD, {"stream": self._queue, "entry": "", "error": error, "message": message}
-            )
-            if self.noted:
-                self.qos.ack(self.noted.decode(errors="replace"))
+            client.eval(_BURY, len(keys), *keys, self.noted or "", self._queue, error, message)
+        if self.noted:  # Kombu may have begun to track it
+            virtual.QoS.ack(self.qos, self.noted.decode(errors="replace"))
+        log.warning("A message on %s became a dead letter.", self._queue)
 
 
 class Transport(stock.Transport):
