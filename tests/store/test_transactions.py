@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from facetry.store import collections
+from facetry.store import collections, documents
 from facetry.store.backends import SQLite
 from facetry.store.copying import is_whole
 from facetry.store.database import run
@@ -39,6 +39,17 @@ def test_a_read_sees_one_moment_and_the_next_read_a_later_one(runtime):
         create(runtime.database, "second")
         assert collections.every(conn) == before
     assert names(runtime.database) == ["first", "second"]
+
+
+def test_a_scan_that_failed_halfway_does_not_keep_later_reads_in_the_past(desk):
+    desk.submit(*({"id": n, "text": "words"} for n in range(100)))
+    with pytest.raises(MemoryError), desk.runtime.view("default") as view:
+        half_read = documents.every(view.conn, view.collection)
+        next(half_read)
+        raise MemoryError
+    create(desk.runtime.database, "later")
+    assert names(desk.runtime.database) == ["default", "later"]
+    half_read.close()
 
 
 def test_the_files_of_a_warmed_up_database_open_whole_after_a_crash(tmp_path):

@@ -212,12 +212,12 @@ class Model:
         return Raw(scores, rows)
 
     def _rank(self, contents: Sequence[Content], depth: int = 0, raw: Raw | None = None) -> Ranked:
+        if len(contents) <= _BATCH:
+            return self._rank_batch(raw or self._raw(contents), depth)
         batches = [
-            self._rank_batch(raw or self._raw(contents[first : first + _BATCH]), depth)
-            for first in range(0, max(len(contents), 1), _BATCH)
+            self._rank_batch(self._raw(contents[first : first + _BATCH]), depth)
+            for first in range(0, len(contents), _BATCH)
         ]
-        if len(batches) == 1:
-            return batches[0]
         all_starts, *entries = zip(*batches, strict=True)
         lengths = np.concatenate([np.diff(starts) for starts in all_starts])
         return Ranked(starts_of(lengths), *map(np.concatenate, entries))

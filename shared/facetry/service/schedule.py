@@ -21,6 +21,7 @@ GRACE_SECONDS = 180
 """For so long, learners that die are put down to restarts, and the next one begins at once."""
 LONGEST_REST_SECONDS = 3600
 STOPPED = "The last learner was stopped in mid-cycle. If that goes on, give it more memory."
+"""Beside this failure, `failed_at` is the time of the first death, not of the latest."""
 
 _WORTH_TWO_THREADS = 20_000
 _EXPIRY_BATCH = 500

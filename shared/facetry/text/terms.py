@@ -104,6 +104,7 @@ def read(content: Content, learn_from: Sequence[str] = ()) -> tuple[str, list[tu
             further += [(Block.MARKUP, term) for term in markup]
         except BadInput:
             pass  # The doors refuse bad XML. One that got past must not stop a whole batch.
+    # Markup first, then layers: the weighing of terms needs each block in one stretch.
     for name, stream in (content.layers or {}).items():
         further += [(Block.LAYER, f"{name}:{token}") for token in stream.split()]
     fields = _strings([(content.metadata or {}).get(field) for field in learn_from])

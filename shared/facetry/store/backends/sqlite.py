@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import sqlalchemy as sa
 
@@ -25,6 +26,23 @@ _PRAGMAS = (
 )
 _DAMAGE = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
 _MOST_IDLE = 4
+
+
+class _Driver(sqlite3.Connection):
+    """A rollback also closes the cursors. One left half read would hold on to its snapshot."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(file, isolation_level=None, check_same_thread=False)
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+
+    def cursor(self, *factory: Any) -> Any:
+        self._cursors.add(cursor := super().cursor(*factory))
+        return cursor
+
+    def rollback(self) -> None:
+        for cursor in list(self._cursors):
+            cursor.close()
+        super().rollback()
 
 
 class SQLite(Database):
@@ -59,8 +77,8 @@ class SQLite(Database):
             try:
                 run(conn, "PRAGMA cache_size = 16")  # so that the padding spills into the log
                 run(conn, f"CREATE TABLE padding AS SELECT zeroblob({size})")
-                run(conn, "ROLLBACK")
-                run(conn, "PRAGMA user_version = 0")  # changes nothing, but has the log synced
+                run(conn, "ROLLBACK")  # the log keeps its length
+                run(conn, "PRAGMA user_version = 0")  # commits no change, but has the log synced
             finally:
                 run(conn, f"PRAGMA {_CACHE}")
 
@@ -80,10 +98,10 @@ class SQLite(Database):
                 self._when_free(driver, begin)
                 yield conn
                 driver.commit()
-                conn.commit()  # SQLAlchemy has begun one of its own, if it ran a statement
+                conn.commit()  # SQLAlchemy knows of the transaction only if it ran a statement
             except BaseException:
                 conn.rollback()
-                conn.connection.rollback()
+                conn.connection.rollback()  # not `driver`, which an interrupt may have closed
                 raise
             finally:
                 if len(idle) < _MOST_IDLE:
@@ -103,7 +121,7 @@ class SQLite(Database):
         return conn
 
     def _connect(self) -> sqlite3.Connection:
-        driver = sqlite3.connect(self.file, isolation_level=None, check_same_thread=False)
+        driver = _Driver(self.file)
         for pragma in self._pragmas:
             self._when_free(driver, f"PRAGMA {pragma}")
         return driver
