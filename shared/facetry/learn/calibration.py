@@ -1,6 +1,7 @@
 """From evidence to a probability: one logistic regression, shared by all heads of like facets."""
 
 import numpy as np
+from numba import njit
 
 from facetry.learn.arrays import Flags, Floats, Ints
 
@@ -23,11 +24,16 @@ _LEAKIEST = 8
 """Examples a category. With fewer, a fold misses its examples so much that it leaks no more."""
 
 
-def confidences(evidence: Floats, coefficients: Floats) -> Floats:
-    """`coefficients` holds one row for all entries, or one for each."""
-    logits = np.einsum("...c,...c->...", evidence, coefficients)
-    probabilities: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)
-    return probabilities
+@njit(cache=True, nogil=True)
+def confidences(evidence: Floats, heads: Ints, coefficients: Floats, ceilings: Floats) -> Floats:
+    """For each entry of the shortlists. `coefficients` and `ceilings` are by head."""
+    likely = np.empty(len(heads), np.float32)
+    for entry, head in enumerate(heads):
+        logit = 0.0
+        for column in range(evidence.shape[1]):
+            logit += evidence[entry, column] * coefficients[head, column]
+        likely[entry] = ceilings[head] / (1 + np.exp(-logit))
+    return likely
 
 
 def ceilings(examples: Ints) -> Floats:
@@ -67,7 +73,7 @@ def calibrate(evidence: Floats, truth: Flags, prior: Floats) -> Floats:
 
     coefficients, lowest = prior, loss(prior)
     for _ in range(_MAX_STEPS):
-        expected = confidences(inputs, coefficients)
+        expected = 0.5 + 0.5 * np.tanh(0.5 * np.einsum("ec,c->e", inputs, coefficients))
         slope = (expected - outcomes) @ inputs + _PRIOR_STRENGTH * (coefficients - prior)
         curvature = (inputs.T * (expected * (1 - expected))) @ inputs
         step = np.linalg.solve(curvature + _PRIOR_STRENGTH * np.eye(len(prior)), slope)

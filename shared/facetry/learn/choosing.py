@@ -93,10 +93,9 @@ class Chooser:
     def answers(self, ranked: Ranked, decisions: Sequence[Decisions] | None) -> list[Answer]:
         suggestions, reasons = self._run(ranked, decisions, 0)
         answers = [Answer(each, {}) for each in suggestions]
-        documents, facets = reasons.nonzero()
-        silent = documents.tolist(), facets.tolist(), reasons[documents, facets].tolist()
-        for document, facet, reason in zip(*silent, strict=True):
-            answers[document].abstained[self._facet_ids[facet]] = REASONS[reason]
+        for place in reasons.ravel().nonzero()[0].tolist():
+            document, facet = divmod(place, len(self._facet_ids))
+            answers[document].abstained[self._facet_ids[facet]] = REASONS[reasons.item(place)]
         return answers
 
     def candidates(

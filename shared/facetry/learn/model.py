@@ -227,8 +227,7 @@ class Model:
         starts, heads, evidence = shortlists(
             *raw, header.heads, header.names, header.reliability, depth
         )
-        likely = confidences(evidence, self._coefficients.take(heads, axis=0))
-        likely *= self._ceilings[heads]
+        likely = confidences(evidence, heads, self._coefficients, self._ceilings)
         # Copies, which let go of the room that the shortlists did not need.
         scores, leads = evidence[:, SCORE].copy(), evidence[:, LEAD].copy()
         return Ranked(starts, heads.copy(), scores, leads, likely)

@@ -98,8 +98,7 @@ class Vocabulary(Struct, frozen=True, dict=True):
 
     def rows(self, counted: TermCounts, vectors: Floats | None = None) -> Rows:
         """Without the encoder's `vectors`, the rows hold only the terms."""
-        found = self.find(counted.hashes)
-        rows = Rows(*_weigh(*counted, found, self._idf_from_unknown))
+        rows = Rows(*_weigh(*counted, self._table, self._idf_from_unknown))
         if self.meaning is None or vectors is None:
             return rows
         return _led_by(self.meaning.values(vectors), rows)
@@ -164,9 +163,10 @@ def _weigh(
     starts: Ints,
     hashes: Hashes,
     counts: Indices,
-    found: Ints,
+    table: Hashes,
     idf: Floats,
 ) -> tuple[Ints, Indices, Floats]:
+    found = _find(table, hashes)
     row_starts = np.empty(len(starts), np.int64)
     features, values = np.empty(len(hashes) + 1, np.uint32), np.empty(len(hashes) + 1, np.float32)
     end = np.uint64(0)

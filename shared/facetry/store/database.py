@@ -49,13 +49,14 @@ def outage(fault: BaseException) -> Unavailable:
 
 def run(conn: Connection, sql: str, parameters: Sequence[Any] = ()) -> Any:
     """Run SQL with `?` marks right on the driver, for the hot path: Core costs 0.1 ms a call."""
-    cursor = conn.connection.cursor()
-    cursor.execute(sql if is_sqlite(conn) else _for_postgres(sql), parameters)
-    return cursor
+    driver: Any = conn.connection.dbapi_connection
+    return driver.execute(sql if is_sqlite(conn) else _for_postgres(sql), parameters)
 
 
 def run_many(conn: Connection, sql: str, rows: Sequence[Sequence[Any]]) -> None:
-    if rows:
+    if len(rows) == 1:
+        run(conn, sql, rows[0])
+    elif rows:
         conn.connection.cursor().executemany(sql if is_sqlite(conn) else _for_postgres(sql), rows)
 
 

@@ -56,15 +56,15 @@ def assess(
     others = right[listed] - (is_named & is_yes), wrong[listed] - (is_named & ~is_yes)
     evidence[:, NAME_RELIABLE] = evidence[:, NAME_FOUND] * _log_odds(*others)
 
-    kinds = heads.exclusive[heads.contests[listed]].astype(int)
-    teaching = [calibrates & (kinds == kind) for kind in range(len(PRIORS))]
+    kinds = heads.exclusive[heads.contests].astype(int)
+    teaching = [calibrates & (kinds[listed] == kind) for kind in range(len(PRIORS))]
     calibrations = np.array(
         [
             calibrate(evidence[t], is_yes[t], prior)
             for t, prior in zip(teaching, PRIORS, strict=True)
         ]
     )
-    likely = confidences(evidence, calibrations[kinds]) * ceilings(heads.examples)[listed]
+    likely = confidences(evidence, listed, calibrations[kinds], ceilings(heads.examples))
     best = _best_of_runs(places * len(heads.scopes) + heads.contests[listed], likely)
 
     kept = in_scope & (is_yes | best | (likely > NEGLIGIBLE))

@@ -36,9 +36,11 @@ def count(runtime: Runtime, name: str, subject: str, number: int = 1) -> None:
 
 def count_results(runtime: Runtime, collection: str, results: Sequence[Result]) -> None:
     answered = [result.suggestions for result in results if result.model]
-    count(runtime, "documents", collection, len(results))
-    count(runtime, "answers", collection, len(answered))
-    count(runtime, "abstentions", collection, answered.count([]))
+    unsaved = runtime.cache(_Unsaved)
+    with unsaved.lock:
+        unsaved.counts["documents", collection] += len(results)
+        unsaved.counts["answers", collection] += len(answered)
+        unsaved.counts["abstentions", collection] += answered.count([])
 
 
 def count_latency(runtime: Runtime, door: str, seconds: float, number: int = 1) -> None:
