@@ -46,7 +46,7 @@ class _Driver(sqlite3.Connection):
 
 
 class SQLite(Database):
-    """Keeps its idle connections itself: a turn through the pool costs as much as a commit.
+    """Keeps its idle connections itself: the pool would add a tenth to a round trip.
 
     Without `logs_ahead` the file is whole by itself after each commit, and serves one thread.
     """
