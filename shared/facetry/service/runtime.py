@@ -87,10 +87,14 @@ class Runtime:
         return instance
 
     @contextmanager
-    def view(self, name: str) -> Iterator[View]:
-        """Read one moment of a collection. The default one is there, empty, before any write."""
+    def view(self, name: str, *, missing_ok: bool = False) -> Iterator[View]:
+        """Read one moment of a collection. Before any write the default one is there, empty.
+
+        With `missing_ok`, so is any other.
+        """
         with self.database.read() as conn:
-            collection = _existing(conn, name) or collections.blank(DEFAULT_COLLECTION)
+            found = collections.find(conn, name) if missing_ok else _existing(conn, name)
+            collection = found or collections.blank(DEFAULT_COLLECTION)
             yield View(conn, collection, self._schema(conn, collection))
 
     @contextmanager

@@ -10,7 +10,7 @@ from facetry.domain import statements
 from facetry.domain.batches import in_batches
 from facetry.domain.claims import Claim
 from facetry.domain.documents import Document
-from facetry.domain.errors import BadInput, NotFound
+from facetry.domain.errors import BadInput
 from facetry.domain.labels import Labelling
 from facetry.domain.people import Actor, Role
 from facetry.domain.results import Result
@@ -23,7 +23,6 @@ from facetry.service.exchange.spool import Entry, Spool
 from facetry.service.labelling import has_labels, left_out
 from facetry.service.runtime import Runtime
 from facetry.store import documents as document_store
-from facetry.store.documents import Stored
 
 SHOWN = 20
 SAMPLE_DOCUMENTS = 5
@@ -119,11 +118,8 @@ def _size(document: Document) -> int:
 
 
 def _schema_or_blank(runtime: Runtime, name: str) -> Schema:
-    try:
-        with runtime.view(name) as view:
-            return view.schema
-    except NotFound:
-        return Schema()
+    with runtime.view(name, missing_ok=True) as view:
+        return view.schema
 
 
 class _Check:
@@ -189,16 +185,10 @@ def _to_declare(
 ) -> list[Statement]:
     named: dict[Statement, None] = {}
     for batch in in_batches(filter(has_labels, documents), _size):
-        rows = _rows(runtime, name, [document.id for document in batch])
+        ids = [document.id for document in batch]
+        with runtime.view(name, missing_ok=True) as view:
+            rows = document_store.by_ids(view.conn, view.collection.id, ids, with_text=False)
         for document in batch:
             labelling = rows[document.id].labelling() if document.id in rows else Labelling()
             named |= dict.fromkeys(statements.to_declare(document, labelling, overrule))
     return list(named)
-
-
-def _rows(runtime: Runtime, name: str, ids: list[str]) -> dict[str, Stored]:
-    try:
-        with runtime.view(name) as view:
-            return document_store.by_ids(view.conn, view.collection.id, ids, with_text=False)
-    except NotFound:
-        return {}

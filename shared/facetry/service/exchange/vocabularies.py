@@ -3,7 +3,7 @@
 from typing import IO
 
 from facetry.domain.concepts import concepts_of
-from facetry.domain.errors import Conflict, NotFound, TooLarge
+from facetry.domain.errors import Conflict, TooLarge
 from facetry.domain.people import Actor, Role
 from facetry.domain.repair import check_shape
 from facetry.domain.schema import Schema
@@ -20,11 +20,8 @@ def import_vocabulary(
     """Load the edition as one edit, which `undo` takes back."""
     actor.require(Role.EDITOR)
     if dry_run:
-        try:
-            with runtime.view(name) as view:
-                before, redone = view.schema, _redone(view)
-        except NotFound:
-            before, redone = Schema(), None
+        with runtime.view(name, missing_ok=True) as view:
+            before, redone = view.schema, _redone(view)
         check_shape(after := edition.apply(before, redone))
     else:
         with runtime.change(name, create=True) as change:

@@ -68,9 +68,8 @@ def propose_groups(
     examples: int = 10,
 ) -> Grouping:
     """Stores nothing, and gives the same groups for the same documents."""
-    from facetry.insight.search.groups import (
-        clusters,  # scikit-learn takes most of a second to import
-    )
+    # scikit-learn takes most of a second to import.
+    from facetry.insight.search.groups import clusters
 
     actor.require(Role.READER)
     if not (1 <= examples <= MAX_EXAMPLES and (groups is None or 1 <= groups <= MAX_GROUPS)):
